@@ -1,10 +1,7 @@
 //! The loop: ask the model, run the tools that it asks for, and ask again.
 
-use crate::error::Result;
-use crate::llm::Llm;
-use crate::message::Message;
 use crate::tools::calculator;
-use crate::ui;
+use crate::{Llm, Message, Result, ui};
 
 const MAX_ROUNDS: usize = 10;
 

@@ -17,3 +17,8 @@ pub mod http;
 pub mod message;
 pub mod retry;
 pub mod ui;
+
+// The names that many modules share.
+pub use error::{Error, Result};
+pub use llm::Llm;
+pub use message::{Message, Reply, ToolCall, Usage};

@@ -1,14 +1,9 @@
 //! The model call: post the whole conversation to an OpenAI-compatible server, and read one reply.
 
-use std::env;
-
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::error::Result;
-use crate::http::Endpoint;
-use crate::message::{Message, Reply, Usage};
-use crate::retry;
+use crate::{Message, Reply, Result, Usage, http, retry};
 
 const NO_MODEL: &str = "OPENAI_MODEL is not set. Ways to start:
   cargo class demo       a scripted model; needs no key
@@ -21,7 +16,7 @@ const CUT_SHORT: &str = "length content_filter sensitive error network_error \
 
 pub struct Llm {
     pub model: String,
-    endpoint: Endpoint,
+    endpoint: http::Endpoint,
 }
 
 #[derive(Serialize)]
@@ -37,7 +32,7 @@ impl Llm {
         let model = setting("OPENAI_MODEL").ok_or(NO_MODEL)?;
         let base = setting("OPENAI_BASE_URL").unwrap_or("https://api.openai.com/v1".into());
         let url = format!("{}/chat/completions", base.trim_end_matches('/'));
-        let endpoint = Endpoint::new(url, setting("OPENAI_API_KEY"))?;
+        let endpoint = http::Endpoint::new(url, setting("OPENAI_API_KEY"))?;
         Ok(Llm { model, endpoint })
     }
 
@@ -45,13 +40,12 @@ impl Llm {
     pub fn complete(&self, messages: &[Message], tools: &[Value]) -> Result<Reply> {
         let request = Request { model: &self.model, tools, messages, stream: false };
         let (url, json) = (&self.endpoint.url, serde_json::to_string(&request)?);
-        let post = || self.endpoint.post(&json);
-        read_reply(url, &retry::run(url, post)?)
+        read_reply(url, &retry::run(url, || self.endpoint.post(&json))?)
     }
 }
 
 pub fn setting(name: &str) -> Option<String> {
-    let value = env::var_os(name)?.to_string_lossy().trim().to_string();
+    let value = std::env::var_os(name)?.to_string_lossy().trim().to_string();
     (!value.is_empty()).then_some(value)
 }
 

@@ -2,13 +2,9 @@
 
 use std::io::{self, IsTerminal};
 
-use rustyline::error::ReadlineError;
-use rustyline::{Behavior, Config, DefaultEditor};
+use rustyline::{Behavior, Config, DefaultEditor, error::ReadlineError};
 
-use crate::error::Result;
-use crate::llm::Llm;
-use crate::message::Message;
-use crate::{agent, ui};
+use crate::{Llm, Message, Result, agent, ui};
 
 const SYSTEM_PROMPT: &str = "You are a helpful assistant. Use the calculator for all arithmetic.";
 
@@ -51,16 +47,14 @@ pub fn editor() -> Result<DefaultEditor> {
 
 /// `None` at the end of the input.
 pub fn next_line(editor: &mut DefaultEditor) -> Result<Option<String>> {
-    let prompt = if io::stdin().is_terminal() { "> " } else { "" };
     loop {
-        match editor.readline(prompt) {
-            Ok(line) => return Ok(Some(line)),
+        match editor.readline(if io::stdin().is_terminal() { "> " } else { "" }) {
             Err(ReadlineError::Eof) => return Ok(None),
             Err(ReadlineError::Interrupted) => {}
             Err(ReadlineError::Io(error)) if error.kind() == io::ErrorKind::InvalidData => {
                 ui::error("that line is not UTF-8 text");
             }
-            Err(error) => return Err(error.into()),
+            line => return Ok(Some(line?)),
         }
     }
 }

@@ -3,7 +3,7 @@
 use std::io::{self, IsTerminal, Write};
 use std::{env, process};
 
-use crate::message::{Message, Reply, ToolCall};
+use crate::{Message, Reply, ToolCall, Usage};
 
 pub const BOLD: &str = "1";
 pub const DIM: &str = "2";
@@ -15,9 +15,8 @@ pub fn request(round: usize, history: &[Message]) {
 }
 
 pub fn reply(reply: &Reply) {
-    if let Some(usage) = reply.usage {
-        let (read, written) = (usage.prompt_tokens, usage.completion_tokens);
-        note(&format!("tokens: {read} in, {written} out"));
+    if let Some(Usage { prompt_tokens, completion_tokens }) = reply.usage {
+        note(&format!("tokens: {prompt_tokens} in, {completion_tokens} out"));
     }
     if !reply.tool_calls.is_empty() {
         note(reply.text());
@@ -25,8 +24,7 @@ pub fn reply(reply: &Reply) {
 }
 
 pub fn call(call: &ToolCall) {
-    let function = &call.function;
-    log(CYAN, &format!("→ {} {}", function.name, function.arguments));
+    log(CYAN, &format!("→ {} {}", call.function.name, call.function.arguments));
 }
 
 pub fn result(text: &str) {
@@ -43,9 +41,7 @@ pub fn error(text: &str) {
 
 pub fn answer(text: &str) {
     // `println!` would panic once the reader has gone, as in `| head -1`.
-    if print(io::stdout(), BOLD, text).is_err() {
-        process::exit(1);
-    }
+    print(io::stdout(), BOLD, text).unwrap_or_else(|_| process::exit(1));
 }
 
 fn log(style: &str, text: &str) {
@@ -55,8 +51,7 @@ fn log(style: &str, text: &str) {
 }
 
 fn print(mut stream: impl Write + IsTerminal, style: &str, text: &str) -> io::Result<()> {
-    let line = paint(&stream, style, text) + "\n";
-    stream.write_all(line.as_bytes())
+    stream.write_all((paint(&stream, style, text) + "\n").as_bytes())
 }
 
 pub fn paint(stream: &impl IsTerminal, style: &str, text: &str) -> String {

@@ -2,11 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use crate::error::Result;
-use crate::llm::Llm;
-use crate::message::Message;
-use crate::router::Router;
-use crate::ui;
+use crate::{Llm, Message, Result, Router, ui};
 
 /// Runs one turn. The history ends with the user's message; each round adds the model's reply and
 /// one result for each call in it. A reply without calls is the answer.

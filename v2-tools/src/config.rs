@@ -3,15 +3,14 @@
 use std::fs;
 use std::path::PathBuf;
 
-use crate::error::Result;
-use crate::files::Workspace;
+use crate::{Result, Workspace};
 
 pub const FLAGS: &str = "\
 --workspace DIR         where paths start and commands run (default: playground)
 --max-rounds N          model calls in one turn (default: 50)
 --help                  this text";
 
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct Config {
     pub help: bool,
     pub task: Option<String>,
@@ -21,17 +20,13 @@ pub struct Config {
 
 impl Config {
     pub fn parse(mut arguments: impl Iterator<Item = String>) -> Result<Config> {
-        let mut config = Config { help: false, task: None, workspace: None, max_rounds: 50 };
+        let mut config = Config { max_rounds: 50, ..Config::default() };
         while let Some(argument) = arguments.next() {
-            let (flag, attached) = match argument.split_once('=') {
-                Some((flag, value)) => (flag, Some(value.to_string())),
-                None => (argument.as_str(), None),
-            };
-            let value = || {
-                attached
-                    .or_else(|| arguments.next())
-                    .filter(|value| !value.is_empty() && !value.starts_with("--"))
-                    .ok_or(format!("{flag} needs a value"))
+            let (flag, attached) = argument.split_once('=').unzip();
+            let flag = flag.unwrap_or(&argument);
+            let mut value = || match attached.map(String::from).or_else(|| arguments.next()) {
+                Some(value) if !value.is_empty() && !value.starts_with("--") => Ok(value),
+                _ => Err(format!("{flag} needs a value")),
             };
             match flag {
                 "--help" | "-h" => config.help = true,
@@ -41,9 +36,7 @@ impl Config {
                 _ if flag.starts_with('-') && !flag.contains(' ') => {
                     return Err(format!("unknown flag {flag}; see --help").into());
                 }
-                _ if config.task.is_none() && !argument.trim().is_empty() => {
-                    config.task = Some(argument)
-                }
+                _ if config.task.is_none() && argument.trim() != "" => config.task = Some(argument),
                 _ => return Err("give one task, in quotes".into()),
             }
         }
@@ -52,12 +45,11 @@ impl Config {
 
     pub fn open_workspace(&self) -> Result<Workspace> {
         // Nothing asks before it acts yet, so the default is a folder with nothing to lose.
-        let default = PathBuf::from("playground");
         if self.workspace.is_none() {
-            fs::create_dir_all(&default).map_err(|error| format!("playground: {error}"))?;
+            fs::create_dir_all("playground").map_err(|error| format!("playground: {error}"))?;
         }
-        let workspace = Workspace::open(self.workspace.as_ref().unwrap_or(&default));
-        workspace.map_err(|error| format!("--workspace: {error}").into())
+        let folder = self.workspace.clone().unwrap_or("playground".into());
+        Ok(Workspace::open(&folder).map_err(|error| format!("--workspace: {error}"))?)
     }
 }
 

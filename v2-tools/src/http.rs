@@ -7,8 +7,7 @@ use std::time::Duration;
 use ureq::http::{Response, Uri};
 use ureq::tls::{RootCerts, TlsConfig};
 
-use crate::error::Result;
-use crate::interrupt::Interrupt;
+use crate::{Interrupt, Result};
 
 pub struct Endpoint {
     pub url: String,
@@ -31,18 +30,16 @@ impl Endpoint {
             request = request.header("Authorization", format!("Bearer {key}"));
         }
         let json = json.to_string();
-        let waited = interrupt.wait_for(move || read(request.send(json)?));
+        let waited = interrupt.wait_for(move || {
+            let (head, mut body) = request.send(json)?.into_parts();
+            Ok(Response::from_parts(head, String::from_utf8_lossy(&body.read_to_vec()?).into()))
+        });
         if waited.is_err() {
             // Hang up, so that the server stops working on a reply that nobody waits for.
             self.client.replace(client(&self.url)?).shutdown();
         }
         waited?
     }
-}
-
-fn read(response: Response<ureq::Body>) -> Result<Response<String>> {
-    let (head, mut body) = response.into_parts();
-    Ok(Response::from_parts(head, String::from_utf8_lossy(&body.read_to_vec()?).into()))
 }
 
 pub fn client(url: &str) -> Result<ureq::Agent> {
@@ -54,12 +51,11 @@ pub fn client(url: &str) -> Result<ureq::Agent> {
         Ok(address) => address.is_loopback() || address.is_unspecified(),
         Err(_) => host.eq_ignore_ascii_case("localhost"),
     };
-    let system_roots = TlsConfig::builder().root_certs(RootCerts::PlatformVerifier);
     let config = ureq::Agent::config_builder()
         .http_status_as_error(false) // The body of an error says what is wrong.
         .max_redirects(0) // A redirect would turn our POST into a GET.
         .proxy(ureq::Proxy::try_from_env().filter(|_| !loopback))
-        .tls_config(system_roots.build())
+        .tls_config(TlsConfig::builder().root_certs(RootCerts::PlatformVerifier).build())
         .timeout_connect(Some(Duration::from_secs(15)))
         .timeout_global(Some(Duration::from_secs(600)));
     Ok(config.build().new_agent())

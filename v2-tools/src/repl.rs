@@ -2,12 +2,9 @@
 
 use std::io::{self, IsTerminal};
 
-use rustyline::error::ReadlineError;
-use rustyline::{Behavior, Config, DefaultEditor};
+use rustyline::{Behavior, Config, DefaultEditor, error::ReadlineError};
 
-use crate::error::Result;
-use crate::session::Session;
-use crate::ui;
+use crate::{Result, Session, ui};
 
 pub const COMMANDS: &str = "\
 /messages      the history, as JSON
@@ -16,8 +13,7 @@ pub const COMMANDS: &str = "\
 /exit          leave (or Ctrl-D); Ctrl-C stops a turn";
 
 pub fn run(session: &mut Session) -> Result<()> {
-    let folder = session.workspace.root.display();
-    ui::note(&format!("working in {folder}; /help lists the commands"));
+    ui::note(&format!("working in {}; /help lists the commands", session.workspace.root.display()));
     let mut editor = editor()?;
     while let Some(line) = next_line(&mut editor)? {
         let outcome = match line.trim() {
@@ -36,9 +32,7 @@ pub fn run(session: &mut Session) -> Result<()> {
 /// Runs a slash command or a turn, and returns what to show.
 pub fn respond(session: &mut Session, line: &str) -> Result<String> {
     session.interrupt.set(false);
-    let Some(command) = command(line) else {
-        return session.turn(line);
-    };
+    let Some(command) = command(line) else { return session.turn(line) };
     match command {
         ("/messages", "") => Ok(serde_json::to_string_pretty(&session.history)?),
         ("/clear", "") => {
@@ -65,16 +59,14 @@ pub fn editor() -> Result<DefaultEditor> {
 
 /// `None` at the end of the input.
 pub fn next_line(editor: &mut DefaultEditor) -> Result<Option<String>> {
-    let prompt = if io::stdin().is_terminal() { "> " } else { "" };
     loop {
-        match editor.readline(prompt) {
-            Ok(line) => return Ok(Some(line)),
+        match editor.readline(if io::stdin().is_terminal() { "> " } else { "" }) {
             Err(ReadlineError::Eof) => return Ok(None),
             Err(ReadlineError::Interrupted) => {}
             Err(ReadlineError::Io(error)) if error.kind() == io::ErrorKind::InvalidData => {
                 ui::error("that line is not UTF-8 text");
             }
-            Err(error) => return Err(error.into()),
+            line => return Ok(Some(line?)),
         }
     }
 }

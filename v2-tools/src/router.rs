@@ -2,10 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::cut::{self, MAX_RESULT};
-use crate::error::Result;
-use crate::interrupt::Interrupt;
-use crate::message::ToolCall;
+use crate::{Interrupt, MAX_RESULT, Result, ToolCall, cut};
 
 pub trait Tool {
     fn name(&self) -> &str;
@@ -14,6 +11,12 @@ pub trait Tool {
     fn describe(&self) -> Value;
 
     fn run(&self, call: &ToolCall) -> Result<String>;
+}
+
+/// What `Tool::describe` returns, for arguments with these JSON schemas.
+pub fn describe(description: &str, properties: Value, required: &[&str]) -> Value {
+    let parameters = json!({"type": "object", "properties": properties, "required": required});
+    json!({"description": description, "parameters": parameters})
 }
 
 pub struct Router {
@@ -46,15 +49,11 @@ impl Router {
         if let Some(fault) = &call.fault {
             return Err(format!("not run, because {fault}").into());
         }
-        let tool = self.find(&call.function.name)?;
+        let name = &call.function.name;
+        let Some(tool) = self.tools.iter().find(|tool| tool.name() == name) else {
+            let names: Vec<_> = self.tools.iter().map(|tool| tool.name()).collect();
+            return Err(format!("there is no tool named {name}; use {}", names.join(", ")).into());
+        };
         Ok(cut::middle(&tool.run(call)?, MAX_RESULT))
-    }
-
-    fn find(&self, name: &str) -> Result<&dyn Tool> {
-        let names: Vec<_> = self.tools.iter().map(|tool| tool.name()).collect();
-        match names.iter().position(|known| *known == name) {
-            Some(index) => Ok(self.tools[index].as_ref()),
-            None => Err(format!("there is no tool named {name}; use {}", names.join(", ")).into()),
-        }
     }
 }

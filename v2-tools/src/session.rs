@@ -1,18 +1,7 @@
 //! Puts an agent together, and keeps its history from turn to turn.
 
-use crate::config::Config;
-use crate::error::Result;
-use crate::files::Workspace;
-use crate::interrupt::Interrupt;
-use crate::llm::Llm;
-use crate::message::Message;
-use crate::router::{Router, Tool};
-use crate::tools::bash::Bash;
-use crate::tools::calculator::Calculator;
-use crate::tools::edit_file::EditFile;
-use crate::tools::read_file::ReadFile;
-use crate::tools::write_file::WriteFile;
-use crate::{agent, repair};
+use crate::tools::{bash, calculator, edit_file, read_file, write_file};
+use crate::{Config, Interrupt, Llm, Message, Result, Router, Tool, Workspace, agent, repair};
 
 const SYSTEM_PROMPT: &str = "You are a coding agent, working in the user's project folder. \
     Paths are relative to that folder. Use the tools to find things out: do not guess. \
@@ -28,22 +17,15 @@ pub struct Session {
 
 impl Session {
     pub fn new(config: Config, llm: Llm, interrupt: Interrupt) -> Result<Session> {
-        Ok(Session {
-            history: vec![Message::system(SYSTEM_PROMPT)],
-            workspace: config.open_workspace()?,
-            interrupt,
-            config,
-            llm,
-        })
+        let history = vec![Message::system(SYSTEM_PROMPT)];
+        let workspace = config.open_workspace()?;
+        Ok(Session { history, workspace, interrupt, config, llm })
     }
 
     pub fn turn(&mut self, request: &str) -> Result<String> {
         self.history.push(Message::user(request));
         let outcome = self.run().or_else(|error| self.interrupt.check().and(Err(error)));
-        if let Err(error) = &outcome {
-            repair::close_turn(&mut self.history, error);
-        }
-        outcome
+        outcome.inspect_err(|error| repair::close_turn(&mut self.history, error))
     }
 
     pub fn clear(&mut self) {
@@ -57,13 +39,13 @@ impl Session {
     }
 
     fn router(&self) -> Router {
-        let (workspace, interrupt) = (&self.workspace, &self.interrupt);
+        let Session { workspace, interrupt, .. } = self;
         let tools: Vec<Box<dyn Tool>> = vec![
-            Box::new(Calculator),
-            Box::new(ReadFile(workspace.clone())),
-            Box::new(WriteFile(workspace.clone())),
-            Box::new(EditFile(workspace.clone())),
-            Box::new(Bash(workspace.clone(), interrupt.clone())),
+            Box::new(calculator::Calculator),
+            Box::new(read_file::ReadFile(workspace.clone())),
+            Box::new(write_file::WriteFile(workspace.clone())),
+            Box::new(edit_file::EditFile(workspace.clone())),
+            Box::new(bash::Bash(workspace.clone(), interrupt.clone())),
         ];
         Router { tools, interrupt: interrupt.clone() }
     }

@@ -3,50 +3,37 @@
 use std::env;
 use std::process::ExitCode;
 
-use crate::config::{Config, FLAGS};
-use crate::error::{Error, Result};
-use crate::interrupt::{Interrupt, Interrupted};
-use crate::llm::Llm;
-use crate::session::Session;
-use crate::{question, repl, ui};
+use crate::{
+    Config, Error, Interrupt, Interrupted, Llm, Result, Session, config, question, repl, ui,
+};
 
-const USAGE: &str = concat!(
-    "Usage: ",
-    env!("CARGO_PKG_NAME"),
-    " [FLAGS] [\"TASK\"]
-Runs one task or, without one, a conversation.
-Settings: OPENAI_MODEL (required), OPENAI_BASE_URL, OPENAI_API_KEY"
-);
+const ABOUT: &str = "Runs one task or, without one, a conversation.
+Settings: OPENAI_MODEL (required), OPENAI_BASE_URL, OPENAI_API_KEY";
 
 pub fn main() -> ExitCode {
-    let arguments = env::args_os().skip(1);
-    let config = match Config::parse(arguments.map(|text| text.to_string_lossy().into_owned())) {
-        Ok(config) => config,
-        Err(error) => return fail(error, 2),
-    };
+    start().unwrap_or_else(|error| fail(error, 2))
+}
+
+/// An error is a bad flag or setting.
+fn start() -> Result<ExitCode> {
+    let config = Config::parse(env::args_os().skip(1).map(|text| text.display().to_string()))?;
     if config.help {
-        ui::answer(&format!("{USAGE}\n\n{FLAGS}"));
-        return ExitCode::SUCCESS;
+        let name = env!("CARGO_PKG_NAME");
+        ui::answer(&format!("Usage: {name} [FLAGS] [\"TASK\"]\n{ABOUT}\n\n{}", config::FLAGS));
+        return Ok(ExitCode::SUCCESS);
     }
-    let mut session = match start(&config) {
-        Ok(session) => session,
-        Err(error) => return fail(error, 2),
-    };
+    let interrupt = Interrupt::on_ctrl_c()?;
+    let llm = Llm::from_env(&interrupt)?;
+    let mut session = Session::new(config.clone(), llm, question::ask, interrupt)?;
     let outcome = match config.task {
         Some(task) => session.turn(&task).map(|answer| ui::answer(&answer)),
         None => repl::run(&mut session),
     };
-    match outcome {
+    Ok(match outcome {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) if error.is::<Interrupted>() => fail(error, 130),
         Err(error) => fail(error, 1),
-    }
-}
-
-fn start(config: &Config) -> Result<Session> {
-    let interrupt = Interrupt::on_ctrl_c()?;
-    let llm = Llm::from_env(&interrupt)?;
-    Session::new(config.clone(), llm, question::ask, interrupt)
+    })
 }
 
 fn fail(error: Error, status: u8) -> ExitCode {

@@ -30,3 +30,15 @@ pub mod process;
 pub mod repair;
 pub mod retry;
 pub mod ui;
+
+// The names that many modules share.
+pub use config::Config;
+pub use cut::MAX_RESULT;
+pub use error::{Error, Result};
+pub use files::Workspace;
+pub use interrupt::{Interrupt, Interrupted};
+pub use llm::Llm;
+pub use message::{Message, Reply, ToolCall, Usage};
+pub use permissions::{Access, Answer, Asker, Class, Gate, Mode};
+pub use router::{Router, Tool};
+pub use session::Session;

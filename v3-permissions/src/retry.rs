@@ -6,9 +6,7 @@ use std::time::Duration;
 
 use ureq::http::Response;
 
-use crate::error::{Error, Result};
-use crate::interrupt::{Interrupt, Interrupted};
-use crate::ui;
+use crate::{Error, Interrupt, Interrupted, Result, ui};
 
 const TRIES: u32 = 5;
 
@@ -23,10 +21,10 @@ pub fn run(
         let (error, passing, asked) = match post() {
             Ok(response) if response.status().is_success() => return Ok(response.into_body()),
             Ok(response) => {
-                let status = response.status();
+                let (status, header) = (response.status(), response.headers().get("retry-after"));
+                let asked = header.and_then(|seconds| seconds.to_str().ok()?.parse().ok());
                 let error = failure(&format!("{url}: {status}"), response.body());
-                let passing = status == 429 || status.is_server_error();
-                (error, passing, retry_after(&response))
+                (error, status == 429 || status.is_server_error(), asked)
             }
             Err(error) if error.is::<Interrupted>() => return Err(error),
             Err(error) => (format!("{url}: {error}").into(), dropped(&error), None),
@@ -51,19 +49,11 @@ fn dropped(error: &Error) -> bool {
     matches!(error.downcast_ref(), Some(ureq::Error::Io(io)) if kinds.contains(&io.kind()))
 }
 
-fn retry_after(response: &Response<String>) -> Option<u64> {
-    let header = response.headers().get("retry-after")?;
-    header.to_str().ok()?.parse().ok()
-}
-
 /// Grows with each try and has a random part, or a class that was refused together would come
 /// back together. It is never shorter than the server asked for, up to two minutes.
 fn pause(tries: u32, asked: Option<u64>) -> Duration {
-    let step = 500 * 3_u64.pow(tries - 1);
+    let step = 500 * 4_u64.pow(tries - 1);
     let back_off = Duration::from_millis(step + RandomState::new().hash_one(tries) % step);
-    match asked {
-        Some(0) => Duration::ZERO,
-        Some(seconds) => back_off.max(Duration::from_secs(seconds.min(120))),
-        None => back_off,
-    }
+    let least = Duration::from_secs(asked.map_or(0, |seconds| seconds.min(120)));
+    if asked == Some(0) { Duration::ZERO } else { back_off.max(least) }
 }

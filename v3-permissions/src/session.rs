@@ -2,20 +2,11 @@
 
 use std::sync::Arc;
 
-use crate::config::Config;
-use crate::error::Result;
-use crate::files::Workspace;
-use crate::interrupt::Interrupt;
-use crate::llm::Llm;
-use crate::message::{Message, ToolCall};
-use crate::permissions::{Access, Answer, Gate};
-use crate::router::{Router, Tool};
-use crate::tools::bash::Bash;
-use crate::tools::calculator::Calculator;
-use crate::tools::edit_file::EditFile;
-use crate::tools::read_file::ReadFile;
-use crate::tools::write_file::WriteFile;
-use crate::{agent, repair};
+use crate::tools::{bash, calculator, edit_file, read_file, write_file};
+use crate::{
+    Access, Answer, Asker, Config, Gate, Interrupt, Llm, Message, Result, Router, Tool, ToolCall,
+    Workspace, agent, repair,
+};
 
 const SYSTEM_PROMPT: &str = "You are a coding agent, working in the user's project folder. \
     Paths are relative to that folder. Use the tools to find things out: do not guess. \
@@ -35,24 +26,16 @@ pub struct Session {
 
 impl Session {
     pub fn new(config: Config, llm: Llm, ask: Ask, interrupt: Interrupt) -> Result<Session> {
-        Ok(Session {
-            history: vec![Message::system(SYSTEM_PROMPT)],
-            workspace: config.open_workspace()?,
-            gate: Arc::new(Gate::new(config.mode)),
-            interrupt,
-            config,
-            llm,
-            ask,
-        })
+        let history = vec![Message::system(SYSTEM_PROMPT)];
+        let workspace = config.open_workspace()?;
+        let gate = Arc::new(Gate::new(config.mode));
+        Ok(Session { history, workspace, gate, interrupt, config, llm, ask })
     }
 
     pub fn turn(&mut self, request: &str) -> Result<String> {
         self.history.push(Message::user(request));
         let outcome = self.run().or_else(|error| self.interrupt.check().and(Err(error)));
-        if let Err(error) = &outcome {
-            repair::close_turn(&mut self.history, error);
-        }
-        outcome
+        outcome.inspect_err(|error| repair::close_turn(&mut self.history, error))
     }
 
     pub fn clear(&mut self) {
@@ -66,20 +49,16 @@ impl Session {
     }
 
     fn router(&self) -> Router {
-        let (workspace, interrupt) = (&self.workspace, &self.interrupt);
+        let Session { workspace, interrupt, .. } = self;
         let tools: Vec<Box<dyn Tool>> = vec![
-            Box::new(Calculator),
-            Box::new(ReadFile(workspace.clone())),
-            Box::new(WriteFile(workspace.clone())),
-            Box::new(EditFile(workspace.clone())),
-            Box::new(Bash(workspace.clone(), interrupt.clone())),
+            Box::new(calculator::Calculator),
+            Box::new(read_file::ReadFile(workspace.clone())),
+            Box::new(write_file::WriteFile(workspace.clone())),
+            Box::new(edit_file::EditFile(workspace.clone())),
+            Box::new(bash::Bash(workspace.clone(), interrupt.clone())),
         ];
         let (ask, while_asking) = (self.ask, interrupt.clone());
-        Router {
-            tools,
-            gate: self.gate.clone(),
-            ask: Box::new(move |call, access| ask(call, access, &while_asking)),
-            interrupt: interrupt.clone(),
-        }
+        let ask: Asker = Box::new(move |call, access| ask(call, access, &while_asking));
+        Router { tools, gate: self.gate.clone(), ask, interrupt: interrupt.clone() }
     }
 }

@@ -1,28 +1,18 @@
 //! Asks the user about one call.
 
-use std::env;
 use std::io::{self, BufRead, IsTerminal, Write};
 
 use nix::sys::termios::{FlushArg, tcflush};
 use rustyline::error::ReadlineError;
 
-use crate::error::Result;
-use crate::interrupt::Interrupt;
-use crate::message::ToolCall;
-use crate::permissions::{Access, Answer, Class};
-use crate::{repl, ui};
+use crate::{Access, Answer, Class, Interrupt, Result, ToolCall, repl, ui};
 
 pub fn ask(call: &ToolCall, access: &Access, interrupt: &Interrupt) -> Result<Answer> {
-    let name = &call.function.name;
-    let always = match access.class {
-        Class::Write => format!("for {name}"),
-        _ => "for exactly this".to_string(),
-    };
-    let details = access.details.replace('\n', "\n  ");
-    let line = read_answer(
-        &format!("Allow {name}?\n  {details}\n[y]es, [a]lways {always}, [n]o, or say why not"),
-        interrupt,
-    )?;
+    let (name, details) = (&call.function.name, access.details.replace('\n', "\n  "));
+    let scope = if access.class == Class::Write { name } else { "exactly this" };
+    let choices = format!("[y]es, [a]lways for {scope}, [n]o, or say why not");
+    let question = format!("Allow {name}?\n  {details}\n{choices}");
+    let line = read_answer(&question, interrupt)?;
     Ok(match line.trim().to_lowercase().as_str() {
         "y" | "yes" => Answer::Once,
         "a" | "always" => Answer::Always,
@@ -33,16 +23,14 @@ pub fn ask(call: &ToolCall, access: &Access, interrupt: &Interrupt) -> Result<An
 
 /// Empty if there is no answer to be had.
 fn read_answer(question: &str, interrupt: &Interrupt) -> Result<String> {
-    let dumb = env::var("TERM").is_ok_and(|name| ["dumb", "emacs", "cons25"].contains(&&*name));
+    let dumb = matches!(std::env::var("TERM").as_deref(), Ok("dumb" | "emacs" | "cons25"));
     let editing = io::stdin().is_terminal() && !dumb;
     // A new editor and a flush, so that keys typed before the question do not answer it.
     let mut editor = repl::editor()?;
     let _ = tcflush(io::stdin(), FlushArg::TCIFLUSH);
     ui::question(question);
     if !editing {
-        if io::stdin().is_terminal() {
-            let _ = write!(io::stderr(), "? ");
-        }
+        let _ = write!(io::stderr(), "{}", if io::stdin().is_terminal() { "? " } else { "" });
         // Only peek: if Ctrl-C ends this wait, the line must still be there for the REPL.
         if interrupt.wait_for(|| io::stdin().lock().fill_buf().is_ok_and(<[u8]>::is_empty))? {
             return interrupt.check().map(|()| String::new());
@@ -53,6 +41,5 @@ fn read_answer(question: &str, interrupt: &Interrupt) -> Result<String> {
     if matches!(line, Err(ReadlineError::Interrupted)) {
         interrupt.set(true);
     }
-    interrupt.check()?;
-    Ok(line.unwrap_or_default())
+    interrupt.check().map(|()| line.unwrap_or_default())
 }

@@ -2,13 +2,9 @@
 
 use std::io::{self, IsTerminal};
 
-use rustyline::error::ReadlineError;
-use rustyline::{Behavior, Config, DefaultEditor};
+use rustyline::{Behavior, Config, DefaultEditor, error::ReadlineError};
 
-use crate::error::Result;
-use crate::permissions::Mode;
-use crate::session::Session;
-use crate::ui;
+use crate::{Mode, Result, Session, ui};
 
 pub const COMMANDS: &str = "\
 /messages      the history, as JSON
@@ -21,9 +17,8 @@ pub const COMMANDS: &str = "\
 /exit          leave (or Ctrl-D); Ctrl-C stops a turn";
 
 pub fn run(session: &mut Session) -> Result<()> {
-    let folder = session.workspace.root.display();
-    let mode = session.gate.mode().name();
-    ui::note(&format!("working in {folder}, mode {mode}; /help lists the commands"));
+    let (folder, mode) = (session.workspace.root.display(), session.gate.mode());
+    ui::note(&format!("working in {folder}, mode {}; /help lists the commands", mode.name()));
     let mut editor = editor()?;
     while let Some(line) = next_line(&mut editor)? {
         let outcome = match line.trim() {
@@ -42,16 +37,13 @@ pub fn run(session: &mut Session) -> Result<()> {
 /// Runs a slash command or a turn, and returns what to show.
 pub fn respond(session: &mut Session, line: &str) -> Result<String> {
     session.interrupt.set(false);
-    let Some(command) = command(line) else {
-        return session.turn(line);
-    };
+    let Some(command) = command(line) else { return session.turn(line) };
     match command {
         ("/messages", "") => Ok(serde_json::to_string_pretty(&session.history)?),
+        ("/mode", "") => Ok(format!("Mode: {}", session.gate.mode().name())),
         ("/mode", name) => {
-            if !name.is_empty() {
-                session.set_mode(Mode::parse(name)?);
-            }
-            Ok(format!("Mode: {}", session.gate.mode().name()))
+            session.set_mode(Mode::parse(name)?);
+            respond(session, "/mode")
         }
         ("/plan", "") => respond(session, "/mode plan_mode"),
         ("/execute", "") => session.execute_plan(),
@@ -80,16 +72,14 @@ pub fn editor() -> Result<DefaultEditor> {
 
 /// `None` at the end of the input.
 pub fn next_line(editor: &mut DefaultEditor) -> Result<Option<String>> {
-    let prompt = if io::stdin().is_terminal() { "> " } else { "" };
     loop {
-        match editor.readline(prompt) {
-            Ok(line) => return Ok(Some(line)),
+        match editor.readline(if io::stdin().is_terminal() { "> " } else { "" }) {
             Err(ReadlineError::Eof) => return Ok(None),
             Err(ReadlineError::Interrupted) => {}
             Err(ReadlineError::Io(error)) if error.kind() == io::ErrorKind::InvalidData => {
                 ui::error("that line is not UTF-8 text");
             }
-            Err(error) => return Err(error.into()),
+            line => return Ok(Some(line?)),
         }
     }
 }

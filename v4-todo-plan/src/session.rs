@@ -2,22 +2,11 @@
 
 use std::sync::Arc;
 
-use crate::config::Config;
-use crate::error::Result;
-use crate::files::Workspace;
-use crate::interrupt::Interrupt;
-use crate::llm::Llm;
-use crate::message::{Message, ToolCall};
-use crate::permissions::{Access, Answer, Gate, Mode};
-use crate::plan::{self, Plan};
-use crate::router::{Router, Tool};
-use crate::tools::bash::Bash;
-use crate::tools::calculator::Calculator;
-use crate::tools::edit_file::EditFile;
-use crate::tools::read_file::ReadFile;
-use crate::tools::todo::{self, Todos};
-use crate::tools::write_file::WriteFile;
-use crate::{agent, repair, ui};
+use crate::tools::{bash, calculator, edit_file, read_file, todo, write_file};
+use crate::{
+    Access, Answer, Asker, Config, Gate, Interrupt, Llm, Message, Mode, Result, Router, Tool,
+    ToolCall, Workspace, agent, plan, repair, ui,
+};
 
 const SYSTEM_PROMPT: &str = "You are a coding agent, working in the user's project folder. \
     Paths are relative to that folder. Use the tools to find things out: do not guess. \
@@ -29,9 +18,10 @@ pub struct Session {
     pub history: Vec<Message>,
     pub workspace: Workspace,
     pub gate: Arc<Gate>,
-    pub todos: Todos,
+    pub todos: todo::Todos,
     pub interrupt: Interrupt,
-    plan: Plan,
+    /// The way back from plan mode. No tool can reach it, so only the user can leave.
+    mode_before: Mode,
     config: Config,
     llm: Llm,
     ask: Ask,
@@ -39,13 +29,14 @@ pub struct Session {
 
 impl Session {
     pub fn new(config: Config, llm: Llm, ask: Ask, interrupt: Interrupt) -> Result<Session> {
+        let workspace = config.open_workspace()?;
         let mut session = Session {
             history: Vec::new(),
-            workspace: config.open_workspace()?,
             gate: Arc::new(Gate::new(config.mode)),
-            todos: Todos::default(),
+            todos: todo::Todos::default(),
+            mode_before: Mode::default(),
+            workspace,
             interrupt,
-            plan: Plan::default(),
             config,
             llm,
             ask,
@@ -57,10 +48,7 @@ impl Session {
     pub fn turn(&mut self, request: &str) -> Result<String> {
         self.history.push(Message::user(request));
         let outcome = self.run().or_else(|error| self.interrupt.check().and(Err(error)));
-        if let Err(error) = &outcome {
-            repair::close_turn(&mut self.history, error);
-        }
-        outcome
+        outcome.inspect_err(|error| repair::close_turn(&mut self.history, error))
     }
 
     pub fn clear(&mut self) {
@@ -69,13 +57,18 @@ impl Session {
     }
 
     pub fn set_mode(&mut self, mode: Mode) {
-        self.plan.switch(&self.gate, mode);
+        if self.gate.mode() != Mode::Plan {
+            self.mode_before = self.gate.mode();
+        }
+        self.gate.set_mode(mode);
         self.history[0] = self.system_message();
     }
 
     pub fn execute_plan(&mut self) -> Result<String> {
-        self.plan.leave(&self.gate)?;
-        self.history[0] = self.system_message();
+        if self.gate.mode() != Mode::Plan {
+            return Err("not in plan mode; /plan enters it".into());
+        }
+        self.set_mode(self.mode_before);
         self.turn(plan::EXECUTE)
     }
 
@@ -97,21 +90,17 @@ impl Session {
     }
 
     fn router(&self) -> Router {
-        let (workspace, interrupt) = (&self.workspace, &self.interrupt);
+        let Session { workspace, interrupt, .. } = self;
         let tools: Vec<Box<dyn Tool>> = vec![
-            Box::new(Calculator),
-            Box::new(ReadFile(workspace.clone())),
-            Box::new(WriteFile(workspace.clone())),
-            Box::new(EditFile(workspace.clone())),
-            Box::new(Bash(workspace.clone(), interrupt.clone())),
+            Box::new(calculator::Calculator),
+            Box::new(read_file::ReadFile(workspace.clone())),
+            Box::new(write_file::WriteFile(workspace.clone())),
+            Box::new(edit_file::EditFile(workspace.clone())),
+            Box::new(bash::Bash(workspace.clone(), interrupt.clone())),
             Box::new(self.todos.clone()),
         ];
         let (ask, while_asking) = (self.ask, interrupt.clone());
-        Router {
-            tools,
-            gate: self.gate.clone(),
-            ask: Box::new(move |call, access| ask(call, access, &while_asking)),
-            interrupt: interrupt.clone(),
-        }
+        let ask: Asker = Box::new(move |call, access| ask(call, access, &while_asking));
+        Router { tools, gate: self.gate.clone(), ask, interrupt: interrupt.clone() }
     }
 }

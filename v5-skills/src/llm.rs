@@ -1,15 +1,9 @@
 //! The model call: post the whole conversation to an OpenAI-compatible server, and read one reply.
 
-use std::env;
-
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::error::Result;
-use crate::http::Endpoint;
-use crate::interrupt::Interrupt;
-use crate::message::{Message, Reply, Usage};
-use crate::{repair, retry};
+use crate::{Interrupt, Message, Reply, Result, Usage, http, repair, retry};
 
 const NO_MODEL: &str = "OPENAI_MODEL is not set. Ways to start:
   cargo class demo       a scripted model; needs no key
@@ -22,7 +16,7 @@ const CUT_SHORT: &str = "length content_filter sensitive error network_error \
 
 pub struct Llm {
     pub model: String,
-    endpoint: Endpoint,
+    endpoint: http::Endpoint,
     interrupt: Interrupt,
 }
 
@@ -39,7 +33,7 @@ impl Llm {
         let model = setting("OPENAI_MODEL").ok_or(NO_MODEL)?;
         let base = setting("OPENAI_BASE_URL").unwrap_or("https://api.openai.com/v1".into());
         let url = format!("{}/chat/completions", base.trim_end_matches('/'));
-        let endpoint = Endpoint::new(url, setting("OPENAI_API_KEY"))?;
+        let endpoint = http::Endpoint::new(url, setting("OPENAI_API_KEY"))?;
         Ok(Llm { model, endpoint, interrupt: interrupt.clone() })
     }
 
@@ -53,7 +47,7 @@ impl Llm {
 }
 
 pub fn setting(name: &str) -> Option<String> {
-    let value = env::var_os(name)?.to_string_lossy().trim().to_string();
+    let value = std::env::var_os(name)?.to_string_lossy().trim().to_string();
     (!value.is_empty()).then_some(value)
 }
 

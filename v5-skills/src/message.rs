@@ -1,10 +1,9 @@
 //! The messages of a conversation, in the shape that they have on the wire.
 
-use serde::de::DeserializeOwned;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::{Map, Value};
 
-use crate::error::Result;
+use crate::{Result, cut};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "role", rename_all = "lowercase")]
@@ -56,13 +55,11 @@ pub struct Usage {
 
 impl Message {
     pub fn system(text: &str) -> Message {
-        let content = text.to_string();
-        Message::System { content }
+        Message::System { content: text.to_string() }
     }
 
     pub fn user(text: &str) -> Message {
-        let content = text.to_string();
-        Message::User { content }
+        Message::User { content: text.to_string() }
     }
 
     pub fn result(call: &ToolCall, content: String) -> Message {
@@ -76,20 +73,14 @@ impl Reply {
     }
 
     pub fn answer(&self) -> String {
-        let mark = if self.cut { "\n[cut off]" } else { "" };
-        format!("{}{mark}", self.text())
+        if self.cut { format!("{}\n[cut off]", self.text()) } else { self.text().to_string() }
     }
 }
 
 impl ToolCall {
     pub fn arguments<T: DeserializeOwned>(&self) -> Result<T> {
         let json = &self.function.arguments;
-        serde_json::from_str(json).map_err(|error| {
-            // serde gives a position but no name, so quote what leads up to it.
-            let line = json.lines().nth(error.line().saturating_sub(1)).unwrap_or(json);
-            let end = line.floor_char_boundary(error.column());
-            let near = &line[line.floor_char_boundary(end.saturating_sub(50))..end];
-            format!("bad arguments: {error}, at the end of {near}").into()
-        })
+        let explain = |error| format!("bad arguments: {error}, in {}", cut::middle(json, 300));
+        Ok(serde_json::from_str(json).map_err(explain)?)
     }
 }

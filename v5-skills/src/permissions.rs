@@ -4,11 +4,7 @@ use std::collections::HashSet;
 use std::path::Path;
 use std::sync::Mutex;
 
-use serde_json::Value;
-
-use crate::error::Result;
-use crate::files;
-use crate::message::ToolCall;
+use crate::{Result, ToolCall, files};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Mode {
@@ -73,33 +69,27 @@ impl Gate {
     pub fn check(&self, call: &ToolCall, access: &Access, ask: &Asker) -> Result<()> {
         match (self.mode(), access.class) {
             (_, Class::Read) | (Mode::AllowAll, _) | (Mode::AutoWrite, Class::Write) => Ok(()),
-            (mode @ (Mode::Readonly | Mode::Plan), _) => Err(format!(
-                "refused: {} allows only reading, and only the user can change the mode",
-                mode.name()
-            )
-            .into()),
             (Mode::AskOnWrite | Mode::AutoWrite, _) => self.ask_if_new(call, access, ask),
+            (mode @ (Mode::Readonly | Mode::Plan), _) => {
+                let why = "allows only reading, and only the user can change the mode";
+                Err(format!("refused: {} {why}", mode.name()).into())
+            }
         }
     }
 
     fn ask_if_new(&self, call: &ToolCall, access: &Access, ask: &Asker) -> Result<()> {
-        let name = &call.function.name;
-        let grant = match access.class {
-            Class::Write => name.clone(),
-            _ => format!("{name} {} {}", call.arguments::<Value>()?, access.details),
-        };
+        let mut grant = call.function.name.clone();
+        if access.class != Class::Write {
+            grant += &format!(" {} {}", call.arguments::<serde_json::Value>()?, access.details);
+        }
         let mut granted = self.granted.lock().unwrap();
         if granted.contains(&grant) {
             return Ok(());
         }
         match ask(call, access)? {
             Answer::Once => {}
-            Answer::Always => {
-                granted.insert(grant);
-            }
-            Answer::No { reason } => {
-                return Err(format!("the user refused this call. {reason}").trim().into());
-            }
+            Answer::Always => granted.extend([grant]),
+            Answer::No { reason } => Err(format!("the user refused this call. {reason}").trim())?,
         }
         Ok(())
     }
@@ -107,14 +97,9 @@ impl Gate {
 
 impl Mode {
     pub fn parse(text: &str) -> Result<Mode> {
-        let wanted = text.to_lowercase().replace('-', "_");
-        match MODES.iter().find(|(name, _)| *name == wanted) {
-            Some((_, mode)) => Ok(*mode),
-            None => {
-                let names = MODES.map(|(name, _)| name).join(", ");
-                Err(format!("there is no mode {text:?}; choose from {names}").into())
-            }
-        }
+        let found = MODES.iter().find(|(name, _)| *name == text.to_lowercase().replace('-', "_"));
+        let names = MODES.map(|(name, _)| name).join(", ");
+        Ok(found.ok_or(format!("there is no mode {text:?}; --mode and /mode take {names}"))?.1)
     }
 
     pub fn name(self) -> &'static str {
@@ -125,27 +110,23 @@ impl Mode {
 impl Access {
     /// For a tool that touches nothing outside the agent.
     pub fn harmless() -> Access {
-        let details = String::new();
-        Access { class: Class::Read, details }
+        Access { class: Class::Read, details: String::new() }
     }
 
     /// What is read goes to the provider, so a file of secrets needs as much trust as a command.
     pub fn read(path: &Path) -> Access {
         let class = if files::holds_secrets(path) { Class::Execute } else { Class::Read };
-        let details = format!("read {}", path.display());
-        Access { class, details }
+        Access { class, details: format!("read {}", path.display()) }
     }
 
     /// Git runs its hooks, so a write under `.git` is a command in waiting.
     pub fn write(path: &Path, change: &str) -> Access {
         let in_git = path.iter().any(|part| part.eq_ignore_ascii_case(".git"));
         let class = if in_git { Class::Execute } else { Class::Write };
-        let details = format!("write {}\n{change}", path.display());
-        Access { class, details }
+        Access { class, details: format!("write {}\n{change}", path.display()) }
     }
 
     pub fn execute(details: &str) -> Access {
-        let details = details.to_string();
-        Access { class: Class::Execute, details }
+        Access { class: Class::Execute, details: details.to_string() }
     }
 }

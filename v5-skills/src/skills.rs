@@ -5,10 +5,9 @@ use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
-use crate::error::Result;
-use crate::files;
+use crate::{Result, files};
 
-const MAX_FILE: u64 = 1_000_000;
+pub const MAX_FILE: u64 = 1_000_000;
 const MAX_ENTRY: usize = 4000;
 
 const PROMPT: &str = "\n\nSkills hold instructions for special tasks. \
@@ -49,10 +48,7 @@ pub fn catalogue(skills: &[Skill]) -> String {
 
 /// What the system prompt gains.
 pub fn prompt(skills: &[Skill]) -> String {
-    match skills {
-        [] => String::new(),
-        _ => format!("{PROMPT}{}", catalogue(skills)),
-    }
+    if skills.is_empty() { String::new() } else { format!("{PROMPT}{}", catalogue(skills)) }
 }
 
 impl Skill {
@@ -68,8 +64,8 @@ impl Skill {
         let (yaml, _) = split(&files::read_text(file, MAX_FILE)?)?;
         let front: FrontMatter = serde_yaml::from_str(&as_meant(&yaml))?;
         let folder = file.parent().unwrap_or(file);
-        let folder_name = folder.file_name().unwrap_or_default().to_string_lossy();
-        let name = one_line(front.name).unwrap_or(folder_name.into());
+        let folder_name = folder.file_name().unwrap_or_default().display().to_string();
+        let name = one_line(front.name).unwrap_or(folder_name);
         let description = one_line(front.description).ok_or("it has no description")?;
         if name.len() + description.len() > MAX_ENTRY {
             return Err(format!("its name and description are over {MAX_ENTRY} bytes").into());
@@ -80,21 +76,18 @@ impl Skill {
 }
 
 fn skill_files(parent: &Path) -> Vec<PathBuf> {
-    let entries = |folder: &Path| fs::read_dir(folder).into_iter().flatten().flatten();
-    let mut files: Vec<_> = entries(parent)
-        .flat_map(|folder| entries(&folder.path()))
-        .filter(|entry| entry.file_name().eq_ignore_ascii_case("SKILL.md"))
-        .map(|entry| entry.path())
-        .collect();
+    let inside = |folder| fs::read_dir(folder).into_iter().flatten().flatten().map(|it| it.path());
+    let mut files: Vec<_> = inside(parent.to_path_buf()).flat_map(inside).collect();
+    files.retain(|file| file.file_name().is_some_and(|name| name.eq_ignore_ascii_case("SKILL.md")));
     files.sort();
     files
 }
 
 /// The front matter and the body.
 fn split(text: &str) -> Result<(String, String)> {
-    let lines: Vec<_> = text.trim_start_matches('\u{feff}').trim().lines().collect();
-    let fence = |line: &&str| line.trim_end() == "---";
-    match lines.splitn(3, fence).collect::<Vec<_>>()[..] {
+    let text = text.trim_start_matches('\u{feff}').trim().replace("\r\n", "\n");
+    let lines: Vec<_> = text.split(['\n', '\r']).collect();
+    match lines.splitn(3, |line| line.trim_end() == "---").collect::<Vec<_>>()[..] {
         [[], yaml, body] => Ok((yaml.join("\n"), body.join("\n").trim().to_string())),
         _ => Err("it must start with front matter between two --- lines".into()),
     }
@@ -103,8 +96,7 @@ fn split(text: &str) -> Result<(String, String)> {
 /// People write front matter that is not quite YAML. Keys that we do not use are blanked, and a
 /// bare description becomes a block, in which `: ` and ` #` are ordinary text.
 fn as_meant(yaml: &str) -> String {
-    let mut wanted = true;
-    let mut lines = Vec::new();
+    let (mut wanted, mut lines) = (true, Vec::new());
     let yaml = yaml.lines().map(str::trim_end).collect::<Vec<_>>().join("\n");
     for line in yaml.replace("description:\n ", "description: ").lines() {
         let (key, value) = line.split_once(':').unwrap_or((line, ""));
@@ -130,6 +122,5 @@ fn is_bare(value: &str) -> bool {
 }
 
 fn one_line(text: Option<String>) -> Option<String> {
-    let line = text?.split_whitespace().collect::<Vec<_>>().join(" ");
-    (!line.is_empty()).then_some(line)
+    Some(text?.split_whitespace().collect::<Vec<_>>().join(" ")).filter(|line| !line.is_empty())
 }

@@ -2,9 +2,7 @@
 
 use std::path::PathBuf;
 
-use crate::error::Result;
-use crate::files::Workspace;
-use crate::permissions::Mode;
+use crate::{Mode, Result, Workspace};
 
 pub const FLAGS: &str = "\
 --workspace DIR         where paths start and commands run (default: the current folder)
@@ -15,7 +13,7 @@ pub const FLAGS: &str = "\
 --keep-rounds N         rounds that compaction leaves whole (default: 3)
 --help                  this text";
 
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct Config {
     pub help: bool,
     pub task: Option<String>,
@@ -29,33 +27,19 @@ pub struct Config {
 
 impl Config {
     pub fn parse(mut arguments: impl Iterator<Item = String>) -> Result<Config> {
-        let mut config = Config {
-            help: false,
-            task: None,
-            workspace: None,
-            mode: Mode::default(),
-            skills: None,
-            max_rounds: 50,
-            context_tokens: 64_000,
-            keep_rounds: 3,
-        };
+        let mut config =
+            Config { max_rounds: 50, context_tokens: 64_000, keep_rounds: 3, ..Config::default() };
         while let Some(argument) = arguments.next() {
-            let (flag, attached) = match argument.split_once('=') {
-                Some((flag, value)) => (flag, Some(value.to_string())),
-                None => (argument.as_str(), None),
-            };
-            let value = || {
-                attached
-                    .or_else(|| arguments.next())
-                    .filter(|value| !value.is_empty() && !value.starts_with("--"))
-                    .ok_or(format!("{flag} needs a value"))
+            let (flag, attached) = argument.split_once('=').unzip();
+            let flag = flag.unwrap_or(&argument);
+            let mut value = || match attached.map(String::from).or_else(|| arguments.next()) {
+                Some(value) if !value.is_empty() && !value.starts_with("--") => Ok(value),
+                _ => Err(format!("{flag} needs a value")),
             };
             match flag {
                 "--help" | "-h" => config.help = true,
                 "--workspace" => config.workspace = Some(value()?.into()),
-                "--mode" => {
-                    config.mode = Mode::parse(&value()?).map_err(|e| format!("{flag}: {e}"))?
-                }
+                "--mode" => config.mode = Mode::parse(&value()?)?,
                 "--skills" => config.skills = Some(value()?.into()),
                 "--max-rounds" => config.max_rounds = number(flag, &value()?, 1)?,
                 "--context-tokens" => config.context_tokens = number(flag, &value()?, 1)?,
@@ -64,9 +48,7 @@ impl Config {
                 _ if flag.starts_with('-') && !flag.contains(' ') => {
                     return Err(format!("unknown flag {flag}; see --help").into());
                 }
-                _ if config.task.is_none() && !argument.trim().is_empty() => {
-                    config.task = Some(argument)
-                }
+                _ if config.task.is_none() && argument.trim() != "" => config.task = Some(argument),
                 _ => return Err("give one task, in quotes".into()),
             }
         }
@@ -74,9 +56,8 @@ impl Config {
     }
 
     pub fn open_workspace(&self) -> Result<Workspace> {
-        let default = PathBuf::from(".");
-        let workspace = Workspace::open(self.workspace.as_ref().unwrap_or(&default));
-        workspace.map_err(|error| format!("--workspace: {error}").into())
+        let folder = self.workspace.clone().unwrap_or(".".into());
+        Ok(Workspace::open(&folder).map_err(|error| format!("--workspace: {error}"))?)
     }
 
     pub fn skill_folders(&self, workspace: &Workspace) -> Result<Vec<PathBuf>> {

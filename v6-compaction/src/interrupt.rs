@@ -1,14 +1,13 @@
 //! Ctrl-C as a value: everything that waits holds a copy, and looks at it every few moments.
 
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::mpsc::{self, RecvTimeoutError};
+use std::sync::{Arc, mpsc};
 use std::time::Duration;
 use std::{fmt, thread};
 
 use nix::sys::signal::{SigSet, Signal};
 
-use crate::error::Result;
+use crate::Result;
 
 /// The longest that a wait goes on without looking.
 pub const TICK: Duration = Duration::from_millis(50);
@@ -39,10 +38,7 @@ impl Interrupt {
     }
 
     pub fn check(&self) -> Result<()> {
-        match self.0.load(Ordering::SeqCst) {
-            true => Err(Interrupted.into()),
-            false => Ok(()),
-        }
+        if self.0.load(Ordering::SeqCst) { Err(Interrupted.into()) } else { Ok(()) }
     }
 
     /// Waits for work that cannot be interrupted, by giving it a thread that we can walk away
@@ -56,7 +52,7 @@ impl Interrupt {
         thread::spawn(move || sender.send(work()));
         loop {
             match receiver.recv_timeout(TICK) {
-                Err(RecvTimeoutError::Timeout) => self.check()?,
+                Err(mpsc::RecvTimeoutError::Timeout) => self.check()?,
                 outcome => return Ok(outcome?),
             }
         }

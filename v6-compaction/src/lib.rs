@@ -35,3 +35,17 @@ pub mod repair;
 pub mod retry;
 pub mod tokens;
 pub mod ui;
+
+// The names that many modules share.
+pub use config::Config;
+pub use cut::MAX_RESULT;
+pub use error::{Error, Result};
+pub use files::Workspace;
+pub use interrupt::{Interrupt, Interrupted};
+pub use llm::Llm;
+pub use message::{Message, Reply, ToolCall, Usage};
+pub use overflow::Overflow;
+pub use permissions::{Access, Answer, Asker, Class, Gate, Mode};
+pub use router::{Router, Tool};
+pub use session::Session;
+pub use skills::Skill;

@@ -1,20 +1,15 @@
 //! Runs a program so that it cannot hang us, fill our memory, read our key or outlive its call.
 
 use std::io::{self, PipeReader, Read};
-use std::os::fd::AsFd;
-use std::os::unix::process::CommandExt;
+use std::os::{fd::AsFd, unix::process::CommandExt};
 use std::process::{Command, ExitStatus, Stdio};
-use std::time::{Duration, Instant};
-use std::{env, thread};
+use std::{env, thread, time::Instant};
 
-use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
+use nix::poll::{PollFd, PollFlags, poll};
 use nix::sys::signal::{SigSet, Signal, killpg};
 use nix::unistd::{Pid, setsid};
 
-use crate::cut::{self, MAX_RESULT};
-use crate::error::Result;
-use crate::interrupt::{Interrupt, TICK};
-use crate::janitor;
+use crate::{Interrupt, MAX_RESULT, Result, cut, interrupt, janitor};
 
 pub struct Finished {
     /// Output and errors together, cut to leave room for a line about the status.
@@ -38,7 +33,7 @@ pub fn command(program: &str) -> Command {
 pub fn run(mut command: Command, seconds: u64, interrupt: &Interrupt) -> Result<Finished> {
     janitor::start();
     let (mut reader, writer) = io::pipe()?;
-    command.stdin(Stdio::null()).stdout(writer.try_clone()?).stderr(writer.try_clone()?);
+    command.stdin(Stdio::null()).stdout(writer.try_clone()?).stderr(writer);
     let in_the_child = || {
         // A session of its own has no terminal to ask for a password on, and is killed as a group.
         janitor::watch(setsid()?);
@@ -46,53 +41,42 @@ pub fn run(mut command: Command, seconds: u64, interrupt: &Interrupt) -> Result<
     };
     // SAFETY: it makes only plain system calls, which are safe between fork and exec.
     unsafe { command.pre_exec(in_the_child) };
-    let spawned = command.spawn().inspect_err(|_| janitor::forget_the_dead());
-    let mut child =
-        spawned.map_err(|error| format!("cannot start {:?}: {error}", command.get_program()))?;
-    drop(command); // It holds two ends of the pipe.
+    let mut child = command.spawn().map_err(|error| {
+        janitor::forget(Pid::this()); // We never learn the child's number, but it has died.
+        format!("cannot start {:?}: {error}", command.get_program())
+    })?;
     let group = Pid::from_raw(child.id() as i32);
     let waiter = thread::spawn(move || {
         let status = child.wait();
         let _ = killpg(group, Signal::SIGKILL);
         janitor::forget(group);
-        drop(writer); // Only now can the output end, so its end needs no waiting for.
+        drop(command); // It holds the pipe open, so the output cannot end before this.
         status
     });
 
-    let deadline = Instant::now() + Duration::from_secs(seconds);
-    let (mut output, mut stopped) = (Vec::new(), Ok(()));
-    // A detached child can hold the pipe open for ever: after the exit, take only what is there.
-    let mut reads_after_exit = 0;
-    while reads_after_exit < 64 {
-        let exited = waiter.is_finished();
-        if !exited && stopped.is_ok() {
-            stopped = match Instant::now() < deadline {
-                true => interrupt.check(),
-                false => Err(format!("timed out after {seconds} s").into()),
-            };
-            if stopped.is_err() {
-                let _ = killpg(group, Signal::SIGKILL);
-            }
-        }
-        match read_some(&mut reader, &mut output) {
-            Some(0) => break,
-            None if exited => break,
-            _ => reads_after_exit += usize::from(exited),
+    let (started, mut output, mut stopped) = (Instant::now(), Vec::new(), Ok(()));
+    while read_some(&mut reader, &mut output) != Some(0) && !waiter.is_finished() {
+        stopped = match started.elapsed().as_secs() < seconds {
+            true => interrupt.check(),
+            false => Err(format!("timed out after {seconds} s").into()),
+        };
+        if stopped.is_err() {
+            let _ = killpg(group, Signal::SIGKILL);
         }
     }
     let status = waiter.join().map_err(|_| "lost track of the command")??;
-    Ok(Finished {
-        output: cut::middle(&String::from_utf8_lossy(&output), MAX_RESULT - 100),
-        status: stopped.map(|()| status),
-    })
+    // A detached child can hold the pipe open for ever, so take only what is there by now.
+    for _ in 0..64 {
+        let Some(1..) = read_some(&mut reader, &mut output) else { break };
+    }
+    let output = cut::middle(&String::from_utf8_lossy(&output), MAX_RESULT - 100);
+    Ok(Finished { output, status: stopped.map(|()| status) })
 }
 
 /// The number of bytes read, or `None` if nothing came for a tick. Keeps only the start and the end.
 fn read_some(reader: &mut PipeReader, output: &mut Vec<u8>) -> Option<usize> {
     let mut watched = [PollFd::new(reader.as_fd(), PollFlags::POLLIN)];
-    if poll(&mut watched, PollTimeout::try_from(TICK).ok()?) != Ok(1) {
-        return None;
-    }
+    poll(&mut watched, interrupt::TICK.as_millis() as u16).ok().filter(|&ready| ready > 0)?;
     let mut chunk = [0; 32 * 1024];
     let count = reader.read(&mut chunk).ok()?;
     output.extend_from_slice(&chunk[..count]);

@@ -4,11 +4,7 @@ use std::sync::Arc;
 
 use serde_json::{Value, json};
 
-use crate::cut::{self, MAX_RESULT};
-use crate::error::Result;
-use crate::interrupt::Interrupt;
-use crate::message::ToolCall;
-use crate::permissions::{Access, Asker, Gate};
+use crate::{Access, Asker, Gate, Interrupt, MAX_RESULT, Result, ToolCall, cut};
 
 pub trait Tool {
     fn name(&self) -> &str;
@@ -26,6 +22,12 @@ pub trait Tool {
     fn max_result(&self) -> usize {
         MAX_RESULT
     }
+}
+
+/// What `Tool::describe` returns, for arguments with these JSON schemas.
+pub fn describe(description: &str, properties: Value, required: &[&str]) -> Value {
+    let parameters = json!({"type": "object", "properties": properties, "required": required});
+    json!({"description": description, "parameters": parameters})
 }
 
 pub struct Router {
@@ -60,16 +62,12 @@ impl Router {
         if let Some(fault) = &call.fault {
             return Err(format!("not run, because {fault}").into());
         }
-        let tool = self.find(&call.function.name)?;
+        let name = &call.function.name;
+        let Some(tool) = self.tools.iter().find(|tool| tool.name() == name) else {
+            let names: Vec<_> = self.tools.iter().map(|tool| tool.name()).collect();
+            return Err(format!("there is no tool named {name}; use {}", names.join(", ")).into());
+        };
         self.gate.check(call, &tool.access(call)?, &self.ask)?;
         Ok(cut::middle(&tool.run(call)?, tool.max_result()))
-    }
-
-    fn find(&self, name: &str) -> Result<&dyn Tool> {
-        let names: Vec<_> = self.tools.iter().map(|tool| tool.name()).collect();
-        match names.iter().position(|known| *known == name) {
-            Some(index) => Ok(self.tools[index].as_ref()),
-            None => Err(format!("there is no tool named {name}; use {}", names.join(", ")).into()),
-        }
     }
 }

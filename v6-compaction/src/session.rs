@@ -3,24 +3,11 @@
 use std::sync::Arc;
 
 use crate::compact::{Compactor, Fixed};
-use crate::config::Config;
-use crate::error::Result;
-use crate::files::Workspace;
-use crate::interrupt::Interrupt;
-use crate::llm::Llm;
-use crate::message::{Message, ToolCall};
-use crate::permissions::{Access, Answer, Gate, Mode};
-use crate::plan::{self, Plan};
-use crate::router::{Router, Tool};
-use crate::skills::{self, Skill};
-use crate::tools::bash::Bash;
-use crate::tools::calculator::Calculator;
-use crate::tools::edit_file::EditFile;
-use crate::tools::load_skill::{self, LoadSkill};
-use crate::tools::read_file::ReadFile;
-use crate::tools::todo::{self, Todos};
-use crate::tools::write_file::WriteFile;
-use crate::{agent, repair, tokens, ui};
+use crate::tools::{bash, calculator, edit_file, load_skill, read_file, todo, write_file};
+use crate::{
+    Access, Answer, Asker, Config, Gate, Interrupt, Llm, Message, Mode, Result, Router, Skill,
+    Tool, ToolCall, Workspace, agent, plan, repair, skills, tokens, ui,
+};
 
 const MAX_OVERFLOWS: usize = 3;
 
@@ -34,13 +21,14 @@ pub struct Session {
     pub history: Vec<Message>,
     pub workspace: Workspace,
     pub gate: Arc<Gate>,
-    pub todos: Todos,
+    pub todos: todo::Todos,
     pub skills: Arc<Vec<Skill>>,
     pub interrupt: Interrupt,
     /// The user's latest request, word for word.
-    request: String,
-    compactor: Compactor,
-    plan: Plan,
+    pub request: String,
+    pub compactor: Compactor,
+    /// The way back from plan mode. No tool can reach it, so only the user can leave.
+    mode_before: Mode,
     config: Config,
     llm: Llm,
     ask: Ask,
@@ -49,21 +37,20 @@ pub struct Session {
 impl Session {
     pub fn new(config: Config, llm: Llm, ask: Ask, interrupt: Interrupt) -> Result<Session> {
         let workspace = config.open_workspace()?;
-        let skills = skills::discover(&config.skill_folders(&workspace)?, ui::note);
         let mut session = Session {
             history: Vec::new(),
-            workspace,
             gate: Arc::new(Gate::new(config.mode)),
-            todos: Todos::default(),
-            skills: Arc::new(skills),
-            interrupt,
+            todos: todo::Todos::default(),
+            skills: Arc::new(skills::discover(&config.skill_folders(&workspace)?, ui::note)),
             request: String::new(),
             compactor: Compactor {
                 window: config.context_tokens,
                 keep_rounds: config.keep_rounds,
                 never_clear: load_skill::is_body,
             },
-            plan: Plan::default(),
+            mode_before: Mode::default(),
+            workspace,
+            interrupt,
             config,
             llm,
             ask,
@@ -76,10 +63,7 @@ impl Session {
         self.request = request.to_string();
         self.history.push(Message::user(request));
         let outcome = self.run().or_else(|error| self.interrupt.check().and(Err(error)));
-        if let Err(error) = &outcome {
-            repair::close_turn(&mut self.history, error);
-        }
-        outcome
+        outcome.inspect_err(|error| repair::close_turn(&mut self.history, error))
     }
 
     pub fn clear(&mut self) {
@@ -88,28 +72,32 @@ impl Session {
     }
 
     pub fn set_mode(&mut self, mode: Mode) {
-        self.plan.switch(&self.gate, mode);
+        if self.gate.mode() != Mode::Plan {
+            self.mode_before = self.gate.mode();
+        }
+        self.gate.set_mode(mode);
         self.history[0] = self.system_message();
     }
 
     pub fn execute_plan(&mut self) -> Result<String> {
-        self.plan.leave(&self.gate)?;
-        self.history[0] = self.system_message();
+        if self.gate.mode() != Mode::Plan {
+            return Err("not in plan mode; /plan enters it".into());
+        }
+        self.set_mode(self.mode_before);
         self.turn(plan::EXECUTE)
     }
 
     /// Returns false if there is nothing old enough to summarise.
     pub fn compact(&mut self) -> Result<bool> {
         let tools = tokens::estimate(&self.router().definitions());
-        let fixed = fixed(tools, &self.request, &self.todos);
-        let compactor = &mut self.compactor;
+        let fixed = Fixed { tools, request: &self.request, notes: notes(&self.todos) };
         for _ in 0..MAX_OVERFLOWS {
-            match compactor.summarise(&self.llm, &mut self.history, &fixed) {
-                Err(error) if compactor.shrink(&error, &self.history, tools) => {}
+            match self.compactor.summarise(&self.llm, &mut self.history, &fixed) {
+                Err(error) if self.compactor.shrink(&error, &self.history, tools) => {}
                 outcome => return outcome,
             }
         }
-        compactor.summarise(&self.llm, &mut self.history, &fixed)
+        self.compactor.summarise(&self.llm, &mut self.history, &fixed)
     }
 
     pub fn context_chart(&self) -> String {
@@ -129,14 +117,13 @@ impl Session {
         // This loop usually runs once. It goes round again only if the server says "too long".
         let (mut done, mut overflows) = (0, 0);
         loop {
-            let rounds = done + 1..=self.config.max_rounds;
-            let mut calls = 0;
+            let (rounds, mut calls) = (done + 1..=self.config.max_rounds, 0_usize);
             let before_call = |history: &mut Vec<Message>| {
                 calls += 1;
                 if self.todos.remind(history) {
                     ui::note("reminder: the model was shown its open todos");
                 }
-                let fixed = fixed(tools, &self.request, &self.todos);
+                let fixed = Fixed { tools, request: &self.request, notes: notes(&self.todos) };
                 self.compactor.fit(&self.llm, history, &fixed)?;
                 // After fitting, which may have summarised the earlier copy away.
                 if load_skill::drop_repeats(history) {
@@ -147,7 +134,7 @@ impl Session {
             let outcome = agent::run(&self.llm, &router, &mut self.history, rounds, before_call);
             let Err(error) = outcome else { return outcome };
             // After an overflow, the round that failed is tried again. Those before it still count.
-            done += calls - 1;
+            done += calls.saturating_sub(1);
             overflows = if calls > 1 { 1 } else { overflows + 1 };
             if overflows > MAX_OVERFLOWS || !self.compactor.shrink(&error, &self.history, tools) {
                 return Err(error);
@@ -156,27 +143,23 @@ impl Session {
     }
 
     fn router(&self) -> Router {
-        let (workspace, interrupt) = (&self.workspace, &self.interrupt);
+        let Session { workspace, interrupt, .. } = self;
         let tools: Vec<Box<dyn Tool>> = vec![
-            Box::new(Calculator),
-            Box::new(ReadFile(workspace.clone())),
-            Box::new(WriteFile(workspace.clone())),
-            Box::new(EditFile(workspace.clone())),
-            Box::new(Bash(workspace.clone(), interrupt.clone())),
+            Box::new(calculator::Calculator),
+            Box::new(read_file::ReadFile(workspace.clone())),
+            Box::new(write_file::WriteFile(workspace.clone())),
+            Box::new(edit_file::EditFile(workspace.clone())),
+            Box::new(bash::Bash(workspace.clone(), interrupt.clone())),
             Box::new(self.todos.clone()),
-            Box::new(LoadSkill(self.skills.clone())),
+            Box::new(load_skill::LoadSkill(self.skills.clone())),
         ];
         let (ask, while_asking) = (self.ask, interrupt.clone());
-        Router {
-            tools,
-            gate: self.gate.clone(),
-            ask: Box::new(move |call, access| ask(call, access, &while_asking)),
-            interrupt: interrupt.clone(),
-        }
+        let ask: Asker = Box::new(move |call, access| ask(call, access, &while_asking));
+        Router { tools, gate: self.gate.clone(), ask, interrupt: interrupt.clone() }
     }
 }
 
-fn fixed<'a>(tools: usize, request: &'a str, todos: &Todos) -> Fixed<'a> {
-    let notes = todos.open().map(|open| format!("Open todos:\n{open}"));
-    Fixed { tools, request, notes }
+/// What must outlast a summary.
+fn notes(todos: &todo::Todos) -> Option<String> {
+    todos.open().map(|open| format!("Open todos:\n{open}"))
 }

@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{self, IsTerminal, Write};
 use std::{env, process};
 
-use crate::message::{Message, Reply, ToolCall};
+use crate::{Message, Reply, ToolCall, Usage};
 
 pub const BOLD: &str = "1";
 pub const DIM: &str = "2";
@@ -17,9 +17,8 @@ pub fn request(round: usize, history: &[Message]) {
 }
 
 pub fn reply(reply: &Reply) {
-    if let Some(usage) = reply.usage {
-        let (read, written) = (usage.prompt_tokens, usage.completion_tokens);
-        note(&format!("tokens: {read} in, {written} out"));
+    if let Some(Usage { prompt_tokens, completion_tokens }) = reply.usage {
+        note(&format!("tokens: {prompt_tokens} in, {completion_tokens} out"));
     }
     if !reply.tool_calls.is_empty() {
         note(reply.text());
@@ -27,9 +26,7 @@ pub fn reply(reply: &Reply) {
 }
 
 pub fn call(call: &ToolCall) {
-    let function = &call.function;
-    let line = format!("→ {} {}", function.name, function.arguments);
-    log(CYAN, &short(&line));
+    log(CYAN, &short(&format!("→ {} {}", call.function.name, call.function.arguments)));
 }
 
 pub fn result(text: &str) {
@@ -54,21 +51,15 @@ pub fn error(text: &str) {
 
 pub fn answer(text: &str) {
     // `println!` would panic once the reader has gone, as in `| head -1`.
-    if print(io::stdout(), BOLD, text).is_err() {
-        process::exit(1);
-    }
+    print(io::stdout(), BOLD, text).unwrap_or_else(|_| process::exit(1));
 }
 
 /// The first lines, for the person. The model gets all of it.
 pub fn short(text: &str) -> String {
-    let lines: Vec<_> = text.lines().collect();
-    let mut shown = Vec::new();
-    for line in lines.iter().take(6) {
-        let more = if line.chars().nth(160).is_some() { "…" } else { "" };
-        shown.push(format!("{line:.160}{more}"));
-    }
-    if lines.len() > shown.len() {
-        shown.push(format!("… {} lines in all", lines.len()));
+    let cut = |line: &str| format!("{line:.160}{}", line.chars().nth(160).map_or("", |_| "…"));
+    let mut shown: Vec<_> = text.lines().take(6).map(cut).collect();
+    if text.lines().count() > shown.len() {
+        shown.push(format!("… {} lines in all", text.lines().count()));
     }
     shown.join("\n  ")
 }
@@ -78,10 +69,9 @@ pub fn harmless(text: &str) -> String {
     let mut safe = String::new();
     for c in text.chars() {
         let reorders = matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-        if reorders || (c.is_control() && c != '\n' && c != '\t') {
-            safe += &format!("\\u{:04x}", c as u32);
-        } else {
-            safe.push(c);
+        match reorders || (c.is_control() && c != '\n' && c != '\t') {
+            true => safe += &format!("\\u{:04x}", c as u32),
+            false => safe.push(c),
         }
     }
     safe
@@ -94,12 +84,10 @@ fn log(style: &str, text: &str) {
 }
 
 fn print(mut stream: impl Write + IsTerminal, style: &str, text: &str) -> io::Result<()> {
-    let line = paint(&stream, style, text) + "\n";
-    stream.write_all(line.as_bytes())
+    stream.write_all((paint(&stream, style, text) + "\n").as_bytes())
 }
 
 pub fn paint(stream: &impl IsTerminal, style: &str, text: &str) -> String {
     let colour = stream.is_terminal() && env::var_os("NO_COLOR").is_none_or(|set| set.is_empty());
-    let text = harmless(text);
-    if colour { format!("\x1b[{style}m{text}\x1b[0m") } else { text }
+    if colour { format!("\x1b[{style}m{}\x1b[0m", harmless(text)) } else { harmless(text) }
 }

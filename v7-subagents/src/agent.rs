@@ -3,11 +3,7 @@
 
 use std::ops::RangeInclusive;
 
-use crate::error::Result;
-use crate::event::Event;
-use crate::llm::Model;
-use crate::message::Message;
-use crate::router::Router;
+use crate::{Event, Message, Model, Result, Router};
 
 /// Runs one turn. The history ends with the user's message; each round adds the model's reply and
 /// one result for each call in it. A reply without calls is the answer.

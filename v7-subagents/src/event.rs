@@ -1,7 +1,6 @@
 //! All that an agent tells the world while it works. It never prints, as it may not be alone.
 
-use crate::error::Result;
-use crate::message::{Message, Reply, ToolCall};
+use crate::{Message, Reply, Result, ToolCall};
 
 #[derive(Clone, Copy)]
 pub enum Event<'a> {

@@ -7,7 +7,7 @@ use std::os::unix::fs::{MetadataExt, fchown};
 use std::path::{Component, Path, PathBuf};
 use std::sync::Mutex;
 
-use crate::error::Result;
+use crate::Result;
 
 const MAX_PATH: usize = 4096;
 const MAX_LINKS: u8 = 40;
@@ -22,10 +22,8 @@ pub struct Workspace {
 
 impl Workspace {
     pub fn open(folder: &Path) -> Result<Workspace> {
-        match folder.canonicalize() {
-            Ok(root) if root.is_dir() => Ok(Workspace { root }),
-            _ => Err(format!("{} is not a folder", folder.display()).into()),
-        }
+        let root = folder.canonicalize().ok().filter(|root| root.is_dir());
+        Ok(Workspace { root: root.ok_or(format!("{} is not a folder", folder.display()))? })
     }
 
     /// Where `path` really leads. Unlike `canonicalize`, this works for a file that is not there yet.
@@ -46,26 +44,20 @@ impl Workspace {
 
 /// Case is ignored, as it is by the file system of a Mac.
 pub fn holds_secrets(path: &Path) -> bool {
-    let name = path.file_name().unwrap_or_default();
-    let name = name.to_string_lossy().to_lowercase();
+    let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
     name == ".env" || name.starts_with(".env.")
 }
 
 fn follow(mut real: PathBuf, path: &Path, links: &mut u8) -> Result<PathBuf> {
-    for part in path.components() {
-        match part {
-            Component::CurDir => {}
-            Component::ParentDir => drop(real.pop()),
-            _ => match fs::read_link(real.join(part)) {
-                Err(_) => real.push(part),
-                Ok(_) if *links == MAX_LINKS => {
-                    return Err("the path's links go round in a loop".into());
-                }
-                Ok(target) => {
-                    *links += 1;
-                    real = follow(real, &target, links)?;
-                }
-            },
+    for part in path.components().filter(|&part| part != Component::CurDir) {
+        match fs::read_link(real.join(part)) {
+            _ if part == Component::ParentDir => drop(real.pop()),
+            Err(_) => real.push(part),
+            Ok(_) if *links == MAX_LINKS => return Err("the path's links go in a loop".into()),
+            Ok(target) => {
+                *links += 1;
+                real = follow(real, &target, links)?;
+            }
         }
     }
     Ok(real)
@@ -73,19 +65,18 @@ fn follow(mut real: PathBuf, path: &Path, links: &mut u8) -> Result<PathBuf> {
 
 /// Opening a pipe would wait for ever, and a device may have no end.
 pub fn regular_file(path: &Path) -> Result<Metadata> {
-    let metadata = fs::metadata(path).map_err(|error| format!("{}: {error}", path.display()))?;
-    if !metadata.is_file() {
-        return Err(format!("{} is not a regular file", path.display()).into());
+    match fs::metadata(path) {
+        Ok(metadata) if metadata.is_file() => Ok(metadata),
+        Ok(_) => Err(format!("{} is not a regular file", path.display()).into()),
+        Err(error) => Err(format!("{}: {error}", path.display()).into()),
     }
-    Ok(metadata)
 }
 
 pub fn read_text(path: &Path, max_bytes: u64) -> Result<String> {
     if regular_file(path)?.len() > max_bytes {
         return Err(format!("{} is over the limit of {max_bytes} bytes", path.display()).into());
     }
-    let text = String::from_utf8(fs::read(path)?);
-    text.map_err(|_| format!("{} is not UTF-8 text", path.display()).into())
+    Ok(fs::read_to_string(path).map_err(|error| format!("{}: {error}", path.display()))?)
 }
 
 /// The file that a write to `path` would replace, or an error if it may not be replaced.
@@ -103,9 +94,8 @@ pub fn check_writable(path: &Path) -> Result<Option<Metadata>> {
 /// All or nothing: the text goes to a new file, which then takes the old one's name.
 pub fn write(path: &Path, text: &str) -> Result<()> {
     let old = check_writable(path)?;
-    let folder = path.parent().unwrap_or(path);
-    fs::create_dir_all(folder)?;
-    let temporary = folder.join(format!(".{:x}.tmp", RandomState::new().hash_one(path)));
+    fs::create_dir_all(path.parent().unwrap_or(path))?;
+    let temporary = path.with_file_name(format!(".{:x}.tmp", RandomState::new().hash_one(path)));
     if let Err(error) = create(&temporary, text, old).and_then(|()| fs::rename(&temporary, path)) {
         let _ = fs::remove_file(&temporary);
         return Err(format!("{} is unchanged: {error}", path.display()).into());

@@ -1,12 +1,6 @@
 //! What a session needs from the program around it. The main agent and sub-agents share one host.
 
-use crate::error::Result;
-use crate::event::Event;
-use crate::llm::Model;
-use crate::message::{Message, ToolCall};
-use crate::permissions::{Access, Answer};
-use crate::roles::{self, Role};
-use crate::router::Tool;
+use crate::{Access, Answer, Event, Message, Model, Result, Role, Tool, ToolCall, roles};
 
 /// Which agent this is.
 #[derive(Clone, Debug)]

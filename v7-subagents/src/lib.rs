@@ -39,3 +39,20 @@ pub mod process;
 pub mod repair;
 pub mod retry;
 pub mod tokens;
+
+// The names that many modules share.
+pub use config::Config;
+pub use cut::MAX_RESULT;
+pub use error::{Error, Result};
+pub use event::{Event, Report};
+pub use files::Workspace;
+pub use host::{Host, Who};
+pub use interrupt::{Interrupt, Interrupted};
+pub use llm::{Llm, Model};
+pub use message::{Message, Reply, ToolCall, Usage};
+pub use overflow::Overflow;
+pub use permissions::{Access, Answer, Asker, Class, Gate, Mode};
+pub use roles::Role;
+pub use router::{Router, Tool};
+pub use session::Session;
+pub use skills::Skill;

@@ -25,14 +25,9 @@ impl Role {
 const EVERY_TOOL: &str = "calculator read_file write_file edit_file bash todo load_skill grep";
 
 pub fn main(prompt: &str, delegates: &[Role], max_rounds: usize) -> Role {
-    Role {
-        name: "main".into(),
-        purpose: "talks to the user".into(),
-        prompt: prompt.into(),
-        tools: words(EVERY_TOOL),
-        delegates: delegates.iter().map(|role| role.name.clone()).collect(),
-        max_rounds,
-    }
+    let (name, purpose) = ("main".into(), "talks to the user".into());
+    let delegates = delegates.iter().map(|role| role.name.clone()).collect();
+    Role { name, purpose, prompt: prompt.into(), tools: words(EVERY_TOOL), delegates, max_rounds }
 }
 
 pub fn built_in() -> Vec<Role> {
@@ -40,8 +35,7 @@ pub fn built_in() -> Vec<Role> {
         Role {
             name: "repo".into(),
             purpose: "reads and searches the code; changes nothing".into(),
-            prompt: "You answer questions about a project by reading it. Cite files and lines."
-                .into(),
+            prompt: "You answer by reading the project. Cite files and lines.".into(),
             tools: words("read_file grep load_skill"),
             delegates: Vec::new(),
             max_rounds: 30,
@@ -49,8 +43,7 @@ pub fn built_in() -> Vec<Role> {
         Role {
             name: "coding".into(),
             purpose: "changes code and tests it".into(),
-            prompt: "You make one change to a project. Read before you edit, and check your work."
-                .into(),
+            prompt: "You make one change. Read before you edit, and check your work.".into(),
             tools: words(EVERY_TOOL),
             delegates: words("repo"),
             max_rounds: 50,

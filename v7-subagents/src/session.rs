@@ -4,29 +4,13 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use crate::compact::{Compactor, Fixed};
-use crate::config::Config;
-use crate::error::Result;
-use crate::event::Event;
-use crate::files::Workspace;
-use crate::host::{Host, Who};
-use crate::interrupt::Interrupt;
-use crate::llm::Model;
-use crate::message::Message;
-use crate::permissions::{Gate, Mode};
-use crate::plan::{self, Plan};
-use crate::roles::{self, Role};
-use crate::router::{Router, Tool};
-use crate::skills::{self, Skill};
-use crate::tools::bash::Bash;
-use crate::tools::calculator::Calculator;
-use crate::tools::edit_file::EditFile;
-use crate::tools::grep::Grep;
-use crate::tools::load_skill::{self, LoadSkill};
-use crate::tools::read_file::ReadFile;
-use crate::tools::task::Task;
-use crate::tools::todo::{self, Todos};
-use crate::tools::write_file::WriteFile;
-use crate::{agent, repair, tokens};
+use crate::tools::{
+    bash, calculator, edit_file, grep, load_skill, read_file, task, todo, write_file,
+};
+use crate::{
+    Asker, Config, Event, Gate, Host, Interrupt, Message, Mode, Model, Result, Role, Router, Skill,
+    Tool, Who, Workspace, agent, plan, repair, roles, skills, tokens,
+};
 
 const MAX_OVERFLOWS: usize = 3;
 
@@ -43,59 +27,56 @@ pub struct Shared {
     pub interrupt: Interrupt,
     config: Config,
     host: Arc<dyn Host>,
-    subagents_started: Arc<AtomicUsize>,
+    /// The sub-agents started so far.
+    count: Arc<AtomicUsize>,
+    /// What sub-agents start with. Each agent has its own, as a server can shrink it at any time.
+    window: Arc<AtomicUsize>,
 }
 
 pub struct Session {
     pub shared: Shared,
     pub who: Who,
     pub history: Vec<Message>,
-    pub todos: Todos,
+    pub todos: todo::Todos,
     /// The user's latest request, word for word.
     pub request: String,
     pub compactor: Compactor,
-    plan: Plan,
+    /// The way back from plan mode. No tool can reach it, so only the user can leave.
+    mode_before: Mode,
     model: Box<dyn Model>,
 }
 
 impl Session {
     /// The main agent.
     pub fn new(config: Config, host: Arc<dyn Host>, interrupt: Interrupt) -> Result<Session> {
-        let who = Who {
-            role: roles::main(SYSTEM_PROMPT, &host.roles(), config.max_rounds),
-            label: String::new(),
-        };
+        let role = roles::main(SYSTEM_PROMPT, &host.roles(), config.max_rounds);
+        let who = Who { role, label: String::new() };
         let workspace = config.open_workspace()?;
         let warn = |text: &str| host.report(&who, Event::Note(text));
-        let skills = skills::discover(&config.skill_folders(&workspace)?, warn);
-        let shared = Shared {
-            workspace,
-            gate: Arc::new(Gate::new(config.mode)),
-            skills: Arc::new(skills),
-            interrupt,
-            config,
-            host,
-            subagents_started: Arc::default(),
-        };
+        let skills = Arc::new(skills::discover(&config.skill_folders(&workspace)?, warn));
+        let (gate, count) = (Arc::new(Gate::new(config.mode)), Arc::default());
+        let window = Arc::new(AtomicUsize::new(config.context_tokens));
+        let shared = Shared { workspace, gate, skills, interrupt, config, host, count, window };
         Session::for_agent(shared, who)
     }
 
     fn for_agent(shared: Shared, who: Who) -> Result<Session> {
+        let window = shared.window.load(Ordering::Relaxed);
         let (host, reporter) = (shared.host.clone(), who.clone());
         let mut session = Session {
             history: Vec::new(),
-            todos: Todos::default(),
+            todos: todo::Todos::default(),
             request: String::new(),
             compactor: Compactor {
                 model: host.summary_model(&who)?,
                 report: Box::new(move |event| host.report(&reporter, event)),
-                window: shared.config.context_tokens,
+                window,
                 keep_rounds: shared.config.keep_rounds,
                 never_clear: load_skill::is_body,
             },
-            plan: Plan::default(),
+            mode_before: Mode::default(),
             model: shared.host.model(&who)?,
-            shared,
+            shared: Shared { window: Arc::new(AtomicUsize::new(window)), ..shared },
             who,
         };
         session.clear();
@@ -107,9 +88,7 @@ impl Session {
         self.request = request.to_string();
         self.history.push(Message::user(request));
         let outcome = self.run().or_else(|error| self.shared.interrupt.check().and(Err(error)));
-        if let Err(error) = &outcome {
-            repair::close_turn(&mut self.history, error);
-        }
+        let outcome = outcome.inspect_err(|error| repair::close_turn(&mut self.history, error));
         self.shared.host.report(&self.who, Event::End(&outcome));
         outcome
     }
@@ -120,28 +99,33 @@ impl Session {
     }
 
     pub fn set_mode(&mut self, mode: Mode) {
-        self.plan.switch(&self.shared.gate, mode);
+        if self.shared.gate.mode() != Mode::Plan {
+            self.mode_before = self.shared.gate.mode();
+        }
+        self.shared.gate.set_mode(mode);
         self.history[0] = self.system_message();
     }
 
     pub fn execute_plan(&mut self) -> Result<String> {
-        self.plan.leave(&self.shared.gate)?;
-        self.history[0] = self.system_message();
+        if self.shared.gate.mode() != Mode::Plan {
+            return Err("not in plan mode; /plan enters it".into());
+        }
+        self.set_mode(self.mode_before);
         self.turn(plan::EXECUTE)
     }
 
     /// Returns false if there is nothing old enough to summarise.
     pub fn compact(&mut self) -> Result<bool> {
         let tools = tokens::estimate(&self.router().definitions());
-        let fixed = fixed(tools, &self.request, &self.todos, self.shared.host.notes(&self.who));
-        let compactor = &mut self.compactor;
+        let notes = notes(&self.todos, self.shared.host.notes(&self.who));
+        let fixed = Fixed { tools, request: &self.request, notes };
         for _ in 0..MAX_OVERFLOWS {
-            match compactor.summarise(&mut self.history, &fixed) {
-                Err(error) if compactor.shrink(&error, &self.history, tools) => {}
+            match self.compactor.summarise(&mut self.history, &fixed) {
+                Err(error) if self.compactor.shrink(&error, &self.history, tools) => {}
                 outcome => return outcome,
             }
         }
-        compactor.summarise(&mut self.history, &fixed)
+        self.compactor.summarise(&mut self.history, &fixed)
     }
 
     pub fn context_chart(&self) -> String {
@@ -150,21 +134,12 @@ impl Session {
     }
 
     fn system_message(&self) -> Message {
-        let role = &self.who.role;
-        let mut prompt = role.prompt.clone();
-        if role.has_tool("todo") {
-            prompt += todo::PROMPT;
-        }
-        if !self.who.is_main() {
-            prompt += roles::SUBAGENT_PROMPT;
-        }
-        if role.has_tool("load_skill") {
-            prompt += &skills::prompt(&self.shared.skills);
-        }
-        if self.who.is_main() {
-            prompt += plan::prompt(self.shared.gate.mode());
-        }
-        Message::system(&prompt)
+        let (role, main) = (&self.who.role, self.who.is_main());
+        let todos = if role.has_tool("todo") { todo::PROMPT } else { "" };
+        let subagent = if main { "" } else { roles::SUBAGENT_PROMPT };
+        let plan = if main { plan::prompt(self.shared.gate.mode()) } else { "" };
+        let offered = if role.has_tool("load_skill") { self.shared.skills.as_slice() } else { &[] };
+        Message::system(&[&role.prompt, todos, subagent, &skills::prompt(offered), plan].concat())
     }
 
     fn run(&mut self) -> Result<String> {
@@ -174,17 +149,18 @@ impl Session {
         // This loop usually runs once. It goes round again only if the server says "too long".
         let (mut done, mut overflows) = (0, 0);
         loop {
-            let rounds = done + 1..=self.who.role.max_rounds;
-            let mut calls = 0;
+            if self.shared.config.subagent_model.is_none() {
+                self.shared.window.store(self.compactor.window, Ordering::Relaxed);
+            }
+            let (rounds, mut calls) = (done + 1..=self.who.role.max_rounds, 0_usize);
             let before_call = |history: &mut Vec<Message>| {
                 calls += 1;
                 if self.todos.remind(history) {
                     report(Event::Note("reminder: the model was shown its open todos"));
                 }
                 self.shared.host.before_call(&self.who, history)?;
-                let fixed =
-                    fixed(tools, &self.request, &self.todos, self.shared.host.notes(&self.who));
-                self.compactor.fit(history, &fixed)?;
+                let notes = notes(&self.todos, self.shared.host.notes(&self.who));
+                self.compactor.fit(history, &Fixed { tools, request: &self.request, notes })?;
                 // After fitting, which may have summarised the earlier copy away.
                 if load_skill::drop_repeats(history) {
                     report(Event::Note("skill: already loaded, so not sent again"));
@@ -195,7 +171,7 @@ impl Session {
             let outcome = agent::run(model, &router, history, rounds, before_call, report);
             let Err(error) = outcome else { return outcome };
             // After an overflow, the round that failed is tried again. Those before it still count.
-            done += calls - 1;
+            done += calls.saturating_sub(1);
             overflows = if calls > 1 { 1 } else { overflows + 1 };
             if overflows > MAX_OVERFLOWS || !self.compactor.shrink(&error, &self.history, tools) {
                 return Err(error);
@@ -204,40 +180,32 @@ impl Session {
     }
 
     fn router(&self) -> Router {
-        let (workspace, interrupt) = (&self.shared.workspace, &self.shared.interrupt);
+        let Shared { workspace, interrupt, skills, gate, host, .. } = self.shared.clone();
         let mut tools: Vec<Box<dyn Tool>> = vec![
-            Box::new(Calculator),
-            Box::new(ReadFile(workspace.clone())),
-            Box::new(WriteFile(workspace.clone())),
-            Box::new(EditFile(workspace.clone())),
-            Box::new(Bash(workspace.clone(), interrupt.clone())),
+            Box::new(calculator::Calculator),
+            Box::new(read_file::ReadFile(workspace.clone())),
+            Box::new(write_file::WriteFile(workspace.clone())),
+            Box::new(edit_file::EditFile(workspace.clone())),
+            Box::new(bash::Bash(workspace.clone(), interrupt.clone())),
             Box::new(self.todos.clone()),
-            Box::new(LoadSkill(self.shared.skills.clone())),
-            Box::new(Grep(workspace.clone(), interrupt.clone())),
+            Box::new(load_skill::LoadSkill(skills)),
+            Box::new(grep::Grep(workspace, interrupt.clone())),
         ];
         tools.retain(|tool| self.who.role.has_tool(tool.name()));
         if !self.who.role.delegates.is_empty() {
             tools.push(Box::new(self.task_tool()));
         }
-        let (host, who) = (self.shared.host.clone(), self.who.clone());
-        Router {
-            tools: host.tools(&who, tools),
-            gate: self.shared.gate.clone(),
-            ask: Box::new(move |call, access| host.ask(&who, call, access)),
-            interrupt: interrupt.clone(),
-        }
+        let (tools, who) = (host.tools(&self.who, tools), self.who.clone());
+        let ask: Asker = Box::new(move |call, access| host.ask(&who, call, access));
+        Router { tools, gate, ask, interrupt }
     }
 
-    fn task_tool(&self) -> Task {
+    fn task_tool(&self) -> task::Task {
         let mut roles = self.shared.host.roles();
         roles.retain(|role| self.who.role.delegates.contains(&role.name));
-        let (mut shared, parent) = (self.shared.clone(), self.who.clone());
-        if shared.config.subagent_model.is_none() {
-            shared.config.context_tokens = self.compactor.window; // The server may have shrunk it.
-        }
-        let run_role =
-            Box::new(move |role: &Role, prompt: &str| shared.run_subagent(&parent, role, prompt));
-        Task { roles, run_role }
+        let (shared, parent) = (self.shared.clone(), self.who.clone());
+        let run_role = move |role: &Role, prompt: &str| shared.run_subagent(&parent, role, prompt);
+        task::Task { roles, run_role: Box::new(run_role) }
     }
 }
 
@@ -245,15 +213,15 @@ impl Shared {
     /// A sub-agent is one turn of a new session.
     pub fn run_subagent(&self, parent: &Who, role: &Role, prompt: &str) -> Result<String> {
         self.interrupt.check()?;
-        let number = self.subagents_started.fetch_add(1, Ordering::Relaxed) + 1;
+        let number = self.count.fetch_add(1, Ordering::Relaxed) + 1;
         let path = format!("{}/{}#{number}", parent.label, role.name);
         let who = Who { role: role.clone(), label: path.trim_start_matches('/').to_string() };
         Session::for_agent(self.clone(), who)?.turn(prompt)
     }
 }
 
-fn fixed<'a>(tools: usize, request: &'a str, todos: &Todos, more: Option<String>) -> Fixed<'a> {
+/// What must outlast a summary.
+fn notes(todos: &todo::Todos, more: Option<String>) -> Option<String> {
     let open = todos.open().map(|open| format!("Open todos:\n{open}"));
-    let notes = open.into_iter().chain(more).reduce(|open, more| format!("{open}\n\n{more}"));
-    Fixed { tools, request, notes }
+    open.into_iter().chain(more).reduce(|open, more| format!("{open}\n\n{more}"))
 }

@@ -1,13 +1,8 @@
 //! The host for a person at a terminal: one server, printed events and typed answers.
 
-use crate::error::Result;
-use crate::event::Event;
-use crate::host::{Host, Who};
-use crate::interrupt::Interrupt;
-use crate::llm::{Llm, Model};
-use crate::message::ToolCall;
-use crate::permissions::{Access, Answer};
-use crate::{question, ui};
+use crate::{
+    Access, Answer, Event, Host, Interrupt, Llm, Model, Report, Result, ToolCall, Who, question, ui,
+};
 
 pub struct Terminal {
     pub interrupt: Interrupt,
@@ -16,14 +11,10 @@ pub struct Terminal {
 
 impl Host for Terminal {
     fn model(&self, who: &Who) -> Result<Box<dyn Model>> {
-        let label = who.label.clone();
-        let mut llm =
-            Llm::from_env(&self.interrupt, Box::new(move |event| ui::show(&label, event)))?;
-        if let Some(name) = &self.subagent_model
-            && !who.is_main()
-        {
-            llm.model = name.clone();
-        }
+        let (label, other) = (who.label.clone(), self.subagent_model.clone());
+        let report: Report = Box::new(move |event| ui::show(&label, event));
+        let mut llm = Llm::from_env(&self.interrupt, report)?;
+        llm.model = other.filter(|_| !who.is_main()).unwrap_or(llm.model);
         Ok(Box::new(llm))
     }
 

@@ -3,11 +3,10 @@
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::error::Result;
-use crate::files::{self, Workspace};
-use crate::message::ToolCall;
-use crate::router::Tool;
+use crate::{Result, Tool, ToolCall, Workspace, files, router};
 
+const DESCRIPTION: &str = "Replace old_text with new_text in a file. old_text must match in \
+    exactly one place, white space included.";
 const MAX_FILE: u64 = 10_000_000;
 
 #[derive(Deserialize)]
@@ -25,19 +24,9 @@ impl Tool for EditFile {
     }
 
     fn describe(&self) -> Value {
-        json!({
-            "description": "Replace old_text with new_text in a file. old_text must match in \
-                exactly one place, white space included.",
-            "parameters": {
-                "type": "object",
-                "properties": {
-                    "path": {"type": "string"},
-                    "old_text": {"type": "string"},
-                    "new_text": {"type": "string"},
-                },
-                "required": ["path", "old_text", "new_text"],
-            },
-        })
+        let text = json!({"type": "string"});
+        let properties = json!({"path": text, "old_text": text, "new_text": text});
+        router::describe(DESCRIPTION, properties, &["path", "old_text", "new_text"])
     }
 
     fn run(&self, call: &ToolCall) -> Result<String> {
@@ -55,19 +44,15 @@ pub fn replace_once(text: &str, old: &str, new: &str) -> Result<String> {
     let found = only_match(&text.replace("\r\n", "\n"), &old)?;
     let (start, end) = (with_crs(text, found), with_crs(text, found + old.len()));
     let line_end = text[start..].find('\n').map(|at| start + at).or(text.rfind('\n'));
-    let new = match line_end.is_some_and(|at| text[..at].ends_with('\r')) {
-        true => new.replace("\r\n", "\n").replace('\n', "\r\n"),
-        false => new.to_string(),
-    };
-    Ok([&text[..start], &new, &text[end..]].concat())
+    let crlf = line_end.is_some_and(|at| text[..at].ends_with('\r'));
+    let new = if crlf { &new.replace("\r\n", "\n").replace('\n', "\r\n") } else { new };
+    Ok([&text[..start], new, &text[end..]].concat())
 }
 
 fn only_match(text: &str, old: &str) -> Result<usize> {
-    if old.is_empty() {
-        return Err("old_text is empty; to make a new file, use write_file".into());
-    }
     // Searching from both ends also catches matches that overlap, as "aa" does in "aaa".
     match (text.find(old), text.rfind(old)) {
+        _ if old.is_empty() => Err("old_text is empty; to make a new file, use write_file".into()),
         (Some(first), Some(last)) if first == last => Ok(first),
         (None, _) => Err("old_text matches in 0 places; read the file and copy it exactly".into()),
         _ => {
@@ -78,9 +63,6 @@ fn only_match(text: &str, old: &str) -> Result<usize> {
 }
 
 /// Turns a position in the LF copy into the same position in `text`.
-fn with_crs(text: &str, mut position: usize) -> usize {
-    for (cr, _) in text.match_indices("\r\n") {
-        position += usize::from(cr < position);
-    }
-    position
+fn with_crs(text: &str, position: usize) -> usize {
+    text.match_indices("\r\n").fold(position, |at, (cr, _)| if cr < at { at + 1 } else { at })
 }

@@ -3,10 +3,9 @@
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::error::Result;
-use crate::files::{self, Workspace};
-use crate::message::ToolCall;
-use crate::router::Tool;
+use crate::{Result, Tool, ToolCall, Workspace, files, router};
+
+const DESCRIPTION: &str = "Create a file, with its folders, or replace all of one.";
 
 #[derive(Deserialize)]
 struct Arguments {
@@ -22,14 +21,8 @@ impl Tool for WriteFile {
     }
 
     fn describe(&self) -> Value {
-        json!({
-            "description": "Create a file, with its folders, or replace all of one.",
-            "parameters": {
-                "type": "object",
-                "properties": {"path": {"type": "string"}, "content": {"type": "string"}},
-                "required": ["path", "content"],
-            },
-        })
+        let properties = json!({"path": {"type": "string"}, "content": {"type": "string"}});
+        router::describe(DESCRIPTION, properties, &["path", "content"])
     }
 
     fn run(&self, call: &ToolCall) -> Result<String> {

@@ -2,17 +2,11 @@
 
 use std::fs::{self, File};
 use std::io::{BufRead, BufReader, Read};
-use std::path::Path;
 
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::cut::MAX_RESULT;
-use crate::error::Result;
-use crate::files::{self, Workspace};
-use crate::message::ToolCall;
-use crate::permissions::Access;
-use crate::router::Tool;
+use crate::{Access, MAX_RESULT, Result, Tool, ToolCall, Workspace, files, router};
 
 /// Leaves room for the notes at the end.
 const PAGE: usize = MAX_RESULT - 200;
@@ -32,23 +26,16 @@ impl Tool for ReadFile {
     }
 
     fn describe(&self) -> Value {
-        json!({
-            "description": "Read a text file, or list a folder.",
-            "parameters": {
-                "type": "object",
-                "properties": {
-                    "path": {"type": "string", "description": "Relative to the project folder"},
-                    "offset": {"type": "integer", "description": "First line, from 1"},
-                    "limit": {"type": "integer", "description": "Number of lines"},
-                },
-                "required": ["path"],
-            },
-        })
+        let properties = json!({
+            "path": {"type": "string", "description": "Relative to the project folder"},
+            "offset": {"type": "integer", "description": "First line, from 1"},
+            "limit": {"type": "integer", "description": "Number of lines"},
+        });
+        router::describe("Read a text file, or list a folder.", properties, &["path"])
     }
 
     fn access(&self, call: &ToolCall) -> Result<Access> {
-        let Arguments { path, .. } = call.arguments()?;
-        Ok(Access::read(&self.0.resolve(&path)?))
+        Ok(Access::read(&self.0.resolve(&call.arguments::<Arguments>()?.path)?))
     }
 
     fn run(&self, call: &ToolCall) -> Result<String> {
@@ -57,16 +44,16 @@ impl Tool for ReadFile {
         let first = offset.unwrap_or(1).max(1);
         let limit = limit.filter(|&lines| lines > 0).unwrap_or(usize::MAX);
         if path.is_dir() {
-            return page(listing(&path)?.as_bytes(), first, limit);
+            return page(listing(fs::read_dir(path)?)?.as_bytes(), first, limit);
         }
         files::regular_file(&path)?;
         page(BufReader::new(File::open(&path)?), first, limit)
     }
 }
 
-fn listing(folder: &Path) -> Result<String> {
+fn listing(folder: fs::ReadDir) -> Result<String> {
     let mut names = Vec::new();
-    for entry in fs::read_dir(folder)? {
+    for entry in folder {
         let entry = entry?;
         let slash = if entry.file_type()?.is_dir() { "/" } else { "" };
         names.push(format!("{}{slash}\n", entry.file_name().display()));
@@ -86,34 +73,22 @@ fn page(mut source: impl BufRead, first: usize, limit: usize) -> Result<String> 
     let mut bytes = Vec::new();
     source.take(MAX_RESULT as u64).read_to_end(&mut bytes)?;
     let text = String::from_utf8_lossy(bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes));
-    let (mut page, mut next) = (String::new(), first);
-    for line in text.split_inclusive('\n').take(limit) {
-        if page.len() + line.len() > PAGE {
-            break;
-        }
-        page += line;
-        next += 1;
-    }
-    let mut note = String::new();
-    if page.is_empty() && !text.is_empty() {
-        page += &text[..text.floor_char_boundary(PAGE)];
-        note = format!(
-            "\n[line {first} is too long and was cut; later lines start at offset {}]",
-            first + 1
-        );
-    } else if page.len() < text.len() {
-        note = format!("[cut; read on with offset {next}]");
-    }
+    let wanted: String = text.split_inclusive('\n').take(limit).collect();
+    let fits = &wanted[..wanted.floor_char_boundary(PAGE)];
+    let next = first + fits.matches('\n').count().max(1);
+    let mut page = match fits.rsplit_once('\n') {
+        _ if fits == text => fits.to_string(),
+        Some((lines, _)) => format!("{lines}\n[cut; read on with offset {next}]"),
+        None => format!("{fits}\n[line {first} is too long and was cut; offset {next} follows it]"),
+    };
     refuse_binary(page.as_bytes())?;
-    if page.contains(char::REPLACEMENT_CHARACTER) {
-        note += "\n[\u{fffd} stands for bytes that are not UTF-8]";
+    if page.contains('\u{fffd}') {
+        page += "\n[\u{fffd} stands for bytes that are not UTF-8]";
     }
-    Ok(page + &note)
+    Ok(page)
 }
 
 fn refuse_binary(bytes: &[u8]) -> Result<()> {
-    match bytes.contains(&0) {
-        true => Err("this file is binary or UTF-16; only UTF-8 text can be read".into()),
-        false => Ok(()),
-    }
+    let refusal = "this file is binary or UTF-16; only UTF-8 text can be read";
+    if bytes.contains(&0) { Err(refusal.into()) } else { Ok(()) }
 }

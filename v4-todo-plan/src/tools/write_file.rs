@@ -3,11 +3,9 @@
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::error::Result;
-use crate::files::{self, Workspace};
-use crate::message::ToolCall;
-use crate::permissions::Access;
-use crate::router::Tool;
+use crate::{Access, Result, Tool, ToolCall, Workspace, files, router};
+
+const DESCRIPTION: &str = "Create a file, with its folders, or replace all of one.";
 
 #[derive(Deserialize)]
 struct Arguments {
@@ -23,23 +21,15 @@ impl Tool for WriteFile {
     }
 
     fn describe(&self) -> Value {
-        json!({
-            "description": "Create a file, with its folders, or replace all of one.",
-            "parameters": {
-                "type": "object",
-                "properties": {"path": {"type": "string"}, "content": {"type": "string"}},
-                "required": ["path", "content"],
-            },
-        })
+        let properties = json!({"path": {"type": "string"}, "content": {"type": "string"}});
+        router::describe(DESCRIPTION, properties, &["path", "content"])
     }
 
     fn access(&self, call: &ToolCall) -> Result<Access> {
         let Arguments { path, content } = call.arguments()?;
         let file = self.0.resolve(&path)?;
-        let change = match files::check_writable(&file)? {
-            Some(_) => "replacing all of it with",
-            None => "a new file with",
-        };
+        let exists = files::check_writable(&file)?.is_some();
+        let change = if exists { "replacing all of it with" } else { "a new file with" };
         Ok(Access::write(&file, &format!("{change}:\n{content}")))
     }
 

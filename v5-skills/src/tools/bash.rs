@@ -3,14 +3,10 @@
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::error::Result;
-use crate::files::Workspace;
-use crate::interrupt::Interrupt;
-use crate::message::ToolCall;
-use crate::permissions::Access;
-use crate::process::{self, Finished};
-use crate::router::Tool;
+use crate::{Access, Interrupt, Result, Tool, ToolCall, Workspace, process, router};
 
+const DESCRIPTION: &str = "Run a command in a fresh bash shell in the project folder. It has no \
+    input or terminal, and its background jobs end with it.";
 const DEFAULT_SECONDS: u64 = 120;
 const MAX_SECONDS: u64 = 600;
 
@@ -28,18 +24,11 @@ impl Tool for Bash {
     }
 
     fn describe(&self) -> Value {
-        json!({
-            "description": "Run a command in a fresh bash shell in the project folder. It has no \
-                input or terminal, and its background jobs end with it.",
-            "parameters": {
-                "type": "object",
-                "properties": {
-                    "command": {"type": "string"},
-                    "timeout": {"type": "integer", "description": "Seconds: default 120, at most 600"},
-                },
-                "required": ["command"],
-            },
-        })
+        let properties = json!({
+            "command": {"type": "string"},
+            "timeout": {"type": "integer", "description": "Seconds: default 120, at most 600"},
+        });
+        router::describe(DESCRIPTION, properties, &["command"])
     }
 
     fn access(&self, call: &ToolCall) -> Result<Access> {
@@ -54,11 +43,11 @@ impl Tool for Bash {
         bash.args(["-c", "--", &command]).current_dir(&workspace.root);
         // Nobody would close the editor that `git commit` opens.
         bash.envs(["EDITOR", "VISUAL", "GIT_EDITOR"].map(|name| (name, "false")));
-        let Finished { output, status } = process::run(bash, seconds.min(MAX_SECONDS), interrupt)?;
-        Ok(match status {
-            Ok(status) if status.success() => output,
-            Ok(status) => format!("{output}\n[{status}]"),
-            Err(reason) => format!("{output}\n[{reason}]"),
+        let finished = process::run(bash, seconds.min(MAX_SECONDS), interrupt)?;
+        Ok(match finished.status {
+            Ok(status) if status.success() => finished.output,
+            Ok(status) => format!("{}\n[{status}]", finished.output),
+            Err(reason) => format!("{}\n[{reason}]", finished.output),
         })
     }
 }

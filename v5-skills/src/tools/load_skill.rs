@@ -6,16 +6,13 @@ use std::sync::Arc;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::cut::{self, MAX_RESULT};
-use crate::error::Result;
-use crate::files::{self, Workspace};
-use crate::message::{Message, ToolCall};
-use crate::permissions::Access;
-use crate::router::Tool;
-use crate::skills::Skill;
+use crate::{
+    Access, MAX_RESULT, Message, Result, Skill, Tool, ToolCall, Workspace, cut, files, router,
+    skills,
+};
 
+const DESCRIPTION: &str = "Load a skill's instructions, or a file that they mention.";
 const MAX_BODY: usize = 100_000;
-const MAX_FILE: u64 = 1_000_000;
 const CLOSE: &str = "</skill>";
 const REPEATED: &str = "This skill is already loaded above. Load it again only if it is gone.";
 
@@ -33,17 +30,11 @@ impl Tool for LoadSkill {
     }
 
     fn describe(&self) -> Value {
-        json!({
-            "description": "Load a skill's instructions, or a file that they mention.",
-            "parameters": {
-                "type": "object",
-                "properties": {
-                    "name": {"type": "string"},
-                    "file": {"type": "string", "description": "Relative to the skill's folder; omit for the instructions"},
-                },
-                "required": ["name"],
-            },
-        })
+        let properties = json!({
+            "name": {"type": "string"},
+            "file": {"type": "string", "description": "Relative to the skill's folder; omit for the instructions"},
+        });
+        router::describe(DESCRIPTION, properties, &["name"])
     }
 
     fn access(&self, _: &ToolCall) -> Result<Access> {
@@ -77,12 +68,10 @@ fn instructions(skill: &Skill) -> Result<String> {
 }
 
 fn file_beside(skill: &Skill, file: &str) -> Result<String> {
-    match Workspace::open(skill.folder())?.resolve(file) {
-        Ok(path) if !files::holds_secrets(&path) => {
-            Ok(cut::middle(&files::read_text(&path, MAX_FILE)?, MAX_RESULT))
-        }
-        _ => Err(format!("refused: {file} is outside the skill's folder, or holds secrets").into()),
-    }
+    let path = Workspace::open(skill.folder())?.resolve(file).ok();
+    let refusal = format!("refused: {file} is outside the skill's folder, or holds secrets");
+    let path = path.filter(|path| !files::holds_secrets(path)).ok_or(refusal)?;
+    Ok(cut::middle(&files::read_text(&path, skills::MAX_FILE)?, MAX_RESULT))
 }
 
 pub fn is_body(result: &str) -> bool {
@@ -94,15 +83,12 @@ pub fn is_body(result: &str) -> bool {
 pub fn drop_repeats(history: &mut [Message]) -> bool {
     let (mut loaded, mut repeated) = (HashSet::new(), false);
     for message in history {
-        if let Message::Tool { content, .. } = message
-            && is_body(content)
-        {
-            // Other text, such as a reminder, may have been added after the closing tag.
-            let end = content.rfind(CLOSE).map_or(content.len(), |at| at + CLOSE.len());
-            if !loaded.insert(content[..end].to_string()) {
-                content.replace_range(..end, REPEATED);
-                repeated = true;
-            }
+        let Message::Tool { content, .. } = message else { continue };
+        // Other text, such as a reminder, may have been added after the closing tag.
+        let end = |body: &str| body.rfind(CLOSE).map_or(body.len(), |at| at + CLOSE.len());
+        if is_body(content) && !loaded.insert(content[..end(content)].to_string()) {
+            content.replace_range(..end(content), REPEATED);
+            repeated = true;
         }
     }
     repeated

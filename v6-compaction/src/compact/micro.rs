@@ -1,8 +1,7 @@
 //! Micro-compaction: old results become a placeholder. It is free, but it forgets.
 
-use super::{Compactor, round_starts};
-use crate::message::Message;
-use crate::tokens::estimate;
+use super::{Compactor, estimate, round_starts};
+use crate::Message;
 
 const LEAST_BATCH: usize = 6000;
 const MOST_BATCH: usize = 8000;

@@ -3,11 +3,9 @@
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::error::Result;
-use crate::message::ToolCall;
-use crate::permissions::Access;
-use crate::router::Tool;
+use crate::{Access, Result, Tool, ToolCall, router};
 
+const DESCRIPTION: &str = "Work out an arithmetic expression: + - * /, parentheses, decimals.";
 const MAX_CHARACTERS: usize = 1000;
 const TOO_LARGE: &str = "too many digits to work out exactly (the limit is 38)";
 
@@ -24,14 +22,7 @@ impl Tool for Calculator {
     }
 
     fn describe(&self) -> Value {
-        json!({
-            "description": "Work out an arithmetic expression: + - * /, parentheses, decimals.",
-            "parameters": {
-                "type": "object",
-                "properties": {"expression": {"type": "string"}},
-                "required": ["expression"],
-            },
-        })
+        router::describe(DESCRIPTION, json!({"expression": {"type": "string"}}), &["expression"])
     }
 
     fn access(&self, _: &ToolCall) -> Result<Access> {
@@ -39,70 +30,64 @@ impl Tool for Calculator {
     }
 
     fn run(&self, call: &ToolCall) -> Result<String> {
-        let Arguments { expression } = call.arguments()?;
-        evaluate(&expression)
+        evaluate(&call.arguments::<Arguments>()?.expression)
     }
 }
 
 /// Top and bottom. Unlike a float, it keeps 0.1 + 0.2 and long products exact.
 type Fraction = (i128, i128);
 
+/// The operators, from the loosest to the tightest.
+const LEVELS: &[&str] = &["+-", "*/"];
+
 pub fn evaluate(mut rest: &str) -> Result<String> {
     if rest.chars().count() > MAX_CHARACTERS {
         return Err(format!("the expression is over {MAX_CHARACTERS} characters").into());
     }
-    let (top, bottom) = sum(&mut rest)?;
-    if !rest.is_empty() {
-        return Err(format!("expected + - * or / at {rest:?}").into());
+    // Checked first, since a thousand open parentheses would go too deep for a small stack.
+    if rest.matches('(').count() != rest.matches(')').count() {
+        return Err("the parentheses do not pair up".into());
     }
-    let decimal = top as f64 / bottom as f64;
-    Ok(match bottom {
-        1 => top.to_string(),
-        _ if decimal.fract() == 0.0 => format!("about {decimal}"),
-        _ => decimal.to_string(),
-    })
+    let (top, bottom) = chain(&mut rest, LEVELS)?;
+    match top as f64 / bottom as f64 {
+        _ if !rest.is_empty() => Err(format!("expected + - * or / at {rest:?}").into()),
+        _ if bottom == 1 => Ok(top.to_string()),
+        rounded if rounded.fract() == 0.0 => Ok(format!("about {rounded}")),
+        decimal => Ok(decimal.to_string()),
+    }
 }
 
-fn sum(rest: &mut &str) -> Result<Fraction> {
-    let mut value = product(rest)?;
-    while let Some(operator) = take(rest, "+-") {
-        value = apply(value, operator, product(rest)?)?;
-    }
-    Ok(value)
-}
-
-fn product(rest: &mut &str) -> Result<Fraction> {
-    let mut value = factor(rest)?;
-    while let Some(operator) = take(rest, "*/") {
-        value = apply(value, operator, factor(rest)?)?;
+/// Reads `x + x - x` for the first level's operators, where each `x` is a chain of the next level.
+fn chain(rest: &mut &str, levels: &[&str]) -> Result<Fraction> {
+    let [operators, tighter @ ..] = levels else { return operand(rest) };
+    let mut value = chain(rest, tighter)?;
+    while let Some(operator) = take(rest, operators) {
+        value = apply(value, operator, chain(rest, tighter)?)?;
     }
     Ok(value)
 }
 
-fn factor(rest: &mut &str) -> Result<Fraction> {
+fn operand(rest: &mut &str) -> Result<Fraction> {
     if let Some(sign) = take(rest, "+-") {
-        return apply((0, 1), sign, factor(rest)?);
+        return apply((0, 1), sign, operand(rest)?);
     }
     if take(rest, "(").is_some() {
-        let value = sum(rest)?;
+        let value = chain(rest, LEVELS)?;
         take(rest, ")").ok_or(format!("expected ) at {rest:?}"))?;
         return Ok(value);
     }
-    let after = rest.trim_start_matches(|c: char| c.is_ascii_digit() || c == '.');
-    let number = &rest[..rest.len() - after.len()];
-    if number.parse::<f64>().is_err() {
-        return Err(format!("expected a number at {rest:?}").into());
-    }
+    let length = rest.find(|c: char| !c.is_ascii_digit() && c != '.').unwrap_or(rest.len());
+    let (number, after) = rest.split_at(length);
+    number.parse::<f64>().map_err(|_| format!("expected a number at {rest:?}"))?;
     *rest = after;
-    let (whole, decimals) = number.split_once('.').unwrap_or((number, ""));
-    let top = format!("{whole}{decimals}").parse().ok();
-    reduce(top, 10_i128.checked_pow(decimals.len() as u32))
+    let decimals = number.split('.').nth(1).map_or(0, str::len);
+    reduce(number.replace('.', "").parse().ok(), 10_i128.checked_pow(decimals as u32))
 }
 
 /// Skips white space, then takes the next character if it is one of `wanted`.
 fn take(rest: &mut &str, wanted: &str) -> Option<char> {
     *rest = rest.trim_start();
-    let next = rest.chars().next().filter(|&c| wanted.contains(c))?;
+    let next = rest.chars().next().filter(|&next| wanted.contains(next))?;
     *rest = &rest[1..];
     Some(next)
 }

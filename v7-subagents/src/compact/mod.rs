@@ -3,15 +3,8 @@
 mod micro;
 mod summary;
 
-use crate::cut;
-use crate::error::{Error, Result};
-use crate::event::{Event, Report};
-use crate::interrupt::Interrupted;
-use crate::llm::Model;
-use crate::message::Message;
-use crate::overflow::Overflow;
-use crate::repair;
 use crate::tokens::estimate;
+use crate::{Error, Event, Interrupted, Message, Model, Overflow, Report, Result, cut, repair};
 
 /// Room that a shrunken window always keeps beside the system prompt and the tools.
 const LEAST_ROOM: usize = 1000;
@@ -52,13 +45,11 @@ impl Compactor {
             Ok(_) => {}
         }
         // The rest of the window is for the reply, but is better used than a result is cut.
-        if size(history) > self.window {
-            let newest =
-                history.iter().rposition(|message| !matches!(message, Message::Tool { .. }));
-            let (earlier, results) = history.split_at_mut(newest.unwrap_or(0) + 1);
-            if size(earlier) < self.window {
-                squeeze(results, self.nearly_full().saturating_sub(size(earlier)));
-            }
+        let newest = history.iter().rposition(|message| !matches!(message, Message::Tool { .. }));
+        let too_long = size(history) > self.window;
+        let (earlier, results) = history.split_at_mut(newest.unwrap_or(0) + 1);
+        if too_long && size(earlier) < self.window {
+            squeeze(results, self.nearly_full().saturating_sub(size(earlier)));
         }
         self.check(size(history))
     }
@@ -85,8 +76,8 @@ impl Compactor {
 
     fn check(&self, size: usize) -> Result<()> {
         if size > self.window {
-            let window = self.window;
-            return Err(format!("about {size} tokens cannot be made to fit the context window of {window}; see --context-tokens").into());
+            let window = format!("the context window of {}; see --context-tokens", self.window);
+            return Err(format!("about {size} tokens cannot be made to fit {window}").into());
         }
         Ok(())
     }
@@ -94,21 +85,19 @@ impl Compactor {
 
 /// Where each round starts, newest first. A cut there cannot part a call from its result.
 fn round_starts(history: &[Message]) -> Vec<usize> {
-    let from_model = |message: &Message| matches!(message, Message::Assistant(reply) if !repair::is_closing_note(reply));
-    (0..history.len()).rev().filter(|&at| from_model(&history[at])).collect()
+    let from_model = |reply| !repair::is_closing_note(reply);
+    let starts = |&at: &usize| matches!(&history[at], Message::Assistant(it) if from_model(it));
+    (0..history.len()).rev().filter(starts).collect()
 }
 
 /// Cuts the middle out of the longest texts, until they fit or there is nothing left to cut.
 fn squeeze(messages: &mut [Message], tokens: usize) {
-    let mut bytes = tokens * 4;
-    while estimate(messages) > tokens {
+    let mut bytes = tokens.max(1) * 4;
+    while bytes > 0 && estimate(messages) > tokens {
         for message in messages.iter_mut() {
             if let Message::User { content } | Message::Tool { content, .. } = message {
                 *content = cut::middle(content, bytes);
             }
-        }
-        if bytes == 0 {
-            break;
         }
         bytes = bytes * 9 / 10;
     }

@@ -1,9 +1,7 @@
 //! Auto-compaction: a summary takes the place of the older history. It costs a call, but keeps the meaning.
 
-use super::{Compactor, Fixed, round_starts, squeeze};
-use crate::error::Result;
-use crate::message::{Message, Reply};
-use crate::tokens::estimate;
+use super::{Compactor, Fixed, estimate, round_starts, squeeze};
+use crate::{Message, Reply, Result, ToolCall, Usage};
 
 const LEAST_SUMMARY: usize = 200;
 
@@ -18,26 +16,20 @@ impl Compactor {
     pub fn summarise(&self, history: &mut Vec<Message>, fixed: &Fixed) -> Result<bool> {
         let floor = fixed.tools + estimate(&history[0]) + estimate(fixed.request);
         let room = self.nearly_full().saturating_sub(floor);
-        let Some(kept_from) = self.cut_point(history, room / 2) else {
-            return Ok(false);
-        };
+        let Some(kept_from) = self.cut_point(history, room / 2) else { return Ok(false) };
         self.note(&format!("auto-compaction: summarising {} messages", kept_from - 1));
-        let mut request =
-            [Message::system(PROMPT), Message::user(&transcript(&history[1..kept_from]))];
+        let transcript: String = history[1..kept_from].iter().map(as_text).collect();
+        let mut request = [Message::system(PROMPT), Message::user(&transcript)];
         squeeze(&mut request, self.window * 3 / 4);
         self.check(estimate(&request))?;
         let reply = self.model.complete(&request, &[])?;
-        if let Some(usage) = reply.usage {
-            self.note(&format!(
-                "tokens: {} in, {} out",
-                usage.prompt_tokens, usage.completion_tokens
-            ));
+        if let Some(Usage { prompt_tokens, completion_tokens }) = reply.usage {
+            self.note(&format!("tokens: {prompt_tokens} in, {completion_tokens} out"));
         }
 
-        let summary =
-            format!("The conversation so far:\n<summary>\n{}\n</summary>", summary_in(&reply)?);
-        let mut parts =
-            [Message::user(&summary), Message::user(fixed.notes.as_deref().unwrap_or_default())];
+        let summary = summary_in(&reply)?;
+        let summary = format!("The conversation so far:\n<summary>\n{summary}\n</summary>");
+        let mut parts = [&summary, fixed.notes.as_deref().unwrap_or_default()].map(Message::user);
         squeeze(&mut parts, LEAST_SUMMARY.max(room / 2));
         let mut opening = format!("{}\n\n{}", parts[0].text(), parts[1].text()).trim().to_string();
         if !history[kept_from..].contains(&Message::user(fixed.request)) {
@@ -50,9 +42,8 @@ impl Compactor {
     /// Where the kept history starts: the latest rounds that fit, leaving one or more to summarise.
     fn cut_point(&self, history: &[Message], tokens: usize) -> Option<usize> {
         let starts = round_starts(history);
-        let later_starts = &starts[..starts.len().saturating_sub(1)];
-        let fitting = later_starts.iter().take(self.keep_rounds);
-        let fitting = fitting.take_while(|&&start| estimate(&history[start..]) <= tokens);
+        let latest = &starts[..self.keep_rounds.min(starts.len().saturating_sub(1))];
+        let fitting = latest.iter().take_while(|&&start| estimate(&history[start..]) <= tokens);
         fitting.last().copied().or(match history.last()? {
             // The model is waiting for these results, so their round stays even if it must be cut.
             Message::Tool { .. } => starts.first().copied().filter(|&start| start > 2),
@@ -64,29 +55,21 @@ impl Compactor {
     }
 }
 
-/// Plain text, because a request without tools may not hold calls or results.
-fn transcript(messages: &[Message]) -> String {
-    let mut text = String::new();
-    for message in messages {
-        let speaker = match message {
-            Message::Assistant(_) => "assistant",
-            Message::Tool { .. } => "result",
-            _ => "user",
-        };
-        text += &format!("[{speaker}] {}\n", message.text());
-        if let Message::Assistant(reply) = message {
-            for call in &reply.tool_calls {
-                text += &format!("[call] {} {}\n", call.function.name, call.function.arguments);
-            }
-        }
-    }
-    text
+/// A request without tools may not hold calls or results, so they go as plain text. The speakers
+/// get no brackets, which a small model would copy in place of the tags that we asked for.
+fn as_text(message: &Message) -> String {
+    let (speaker, calls) = match message {
+        Message::Assistant(reply) => ("Assistant", reply.tool_calls.as_slice()),
+        Message::Tool { .. } => ("Result", [].as_slice()),
+        _ => ("User", [].as_slice()),
+    };
+    let line = |it: &ToolCall| format!("Call: {} {}\n", it.function.name, it.function.arguments);
+    format!("{speaker}: {}\n{}", message.text(), calls.iter().map(line).collect::<String>())
 }
 
 /// Drops the analysis. Small models often leave out the tags, and then all of the rest counts.
 fn summary_in(reply: &Reply) -> Result<&str> {
-    let text = reply.text();
-    let text = text.split_once("</analysis>").map_or(text, |(_, after)| after);
+    let text = reply.text().split_once("</analysis>").map_or(reply.text(), |(_, after)| after);
     let text = text.split_once("<summary>").map_or(text, |(_, after)| after);
     let text = text.rsplit_once("</summary>").map_or(text, |(before, _)| before).trim();
     if reply.cut || text.is_empty() || text.starts_with("<analysis>") {

@@ -1,17 +1,11 @@
 //! The `grep` tool: a search that counts as a read, for roles that have no shell.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::error::Result;
-use crate::files::{self, Workspace};
-use crate::interrupt::Interrupt;
-use crate::message::ToolCall;
-use crate::permissions::Access;
-use crate::process::{self, Finished};
-use crate::router::Tool;
+use crate::{Access, Interrupt, Result, Tool, ToolCall, Workspace, files, process, router};
 
 const SKIPPED: [&str; 3] = [".git", "target", "node_modules"];
 const SECONDS: u64 = 120;
@@ -30,17 +24,11 @@ impl Tool for Grep {
     }
 
     fn describe(&self) -> Value {
-        json!({
-            "description": "Search files with grep -E. Gives file:line:text.",
-            "parameters": {
-                "type": "object",
-                "properties": {
-                    "pattern": {"type": "string"},
-                    "path": {"type": "string", "description": "A file or folder; default: the project"},
-                },
-                "required": ["pattern"],
-            },
-        })
+        let properties = json!({
+            "pattern": {"type": "string"},
+            "path": {"type": "string", "description": "A file or folder; default: the project"},
+        });
+        router::describe("Search with grep -E. Gives file:line:text.", properties, &["pattern"])
     }
 
     /// No question is needed, because `run` never looks at secrets.
@@ -50,46 +38,34 @@ impl Tool for Grep {
 
     fn run(&self, call: &ToolCall) -> Result<String> {
         let Arguments { pattern, path } = call.arguments()?;
-        let start = starting_point(&self.0, &path.unwrap_or_default())?;
+        let real = self.0.resolve(&path.unwrap_or_default())?;
+        let start = real.strip_prefix(&self.0.root)?;
+        // `--exclude-dir` does not guard a search that starts inside the folder.
+        let skipped = |name| start.iter().any(|part| part.eq_ignore_ascii_case(name));
+        if SKIPPED.iter().any(skipped) || files::holds_secrets(start) {
+            return Err(format!("refused: grep skips .env files, {}", SKIPPED.join(", ")).into());
+        }
         // Only in UTF-8 is `.` a whole character, but there grep drops lines that are not UTF-8.
         let plain = pattern.is_ascii() && !pattern.contains(['.', '[', '\\']);
-        let mut lines = self.search(&pattern, &start, if plain { "C" } else { "C.UTF-8" })?;
+        let mut lines = search(self, &pattern, start, if plain { "C" } else { "C.UTF-8" })?;
         if pattern.is_ascii() && !plain {
-            let mut dropped = self.search(&pattern, &start, "C")?;
-            dropped
-                .retain(|line| line.contains(char::REPLACEMENT_CHARACTER) && !lines.contains(line));
+            let mut dropped = search(self, &pattern, start, "C")?;
+            dropped.retain(|line| line.contains('\u{fffd}') && !lines.contains(line));
             lines.extend(dropped);
         }
         Ok(if lines.is_empty() { "No matches.".into() } else { lines.join("\n") })
     }
 }
 
-impl Grep {
-    fn search(&self, pattern: &str, start: &Path, locale: &str) -> Result<Vec<String>> {
-        let Grep(workspace, interrupt) = self;
-        let mut grep = process::command("grep");
-        grep.args(["-ErnHI", "--devices=skip"]).env("LC_ALL", locale);
-        grep.args(["--exclude=.[eE][nN][vV]", "--exclude=.[eE][nN][vV].*"]);
-        grep.args(SKIPPED.map(|folder| format!("--exclude-dir={folder}")));
-        grep.args(["-e", pattern]).arg(start).current_dir(&workspace.root);
-        let Finished { output, status } = process::run(grep, SECONDS, interrupt)?;
-        match status?.code() {
-            Some(0 | 1) => {
-                Ok(output.lines().map(|line| line.trim_start_matches("./").into()).collect())
-            }
-            _ => Err(output.into()),
-        }
-    }
-}
-
-/// `--exclude-dir` does not guard a search that starts inside the folder.
-fn starting_point(workspace: &Workspace, path: &str) -> Result<PathBuf> {
-    let real = workspace.resolve(path)?;
-    let inside = real.strip_prefix(&workspace.root)?;
-    let skipped = |name| inside.iter().any(|part| part.eq_ignore_ascii_case(name));
-    if SKIPPED.iter().any(skipped) || files::holds_secrets(inside) {
-        return Err(format!("refused: grep skips .env files, {}", SKIPPED.join(", ")).into());
-    }
+fn search(tool: &Grep, pattern: &str, start: &Path, locale: &str) -> Result<Vec<String>> {
+    let Grep(workspace, interrupt) = tool;
+    let mut grep = process::command("grep");
+    grep.args(["-ErnHI", "--devices=skip"]).env("LC_ALL", locale);
+    grep.args(["--exclude=.[eE][nN][vV]", "--exclude=.[eE][nN][vV].*"]);
+    grep.args(SKIPPED.map(|folder| format!("--exclude-dir={folder}")));
     // After `./`, no name can pass for a flag.
-    Ok(Path::new(".").join(inside))
+    grep.args(["-e", pattern]).arg(Path::new(".").join(start)).current_dir(&workspace.root);
+    let process::Finished { output, status } = process::run(grep, SECONDS, interrupt)?;
+    let lines = output.lines().map(|line| line.trim_start_matches("./").into()).collect();
+    if matches!(status?.code(), Some(0 | 1)) { Ok(lines) } else { Err(output.into()) }
 }

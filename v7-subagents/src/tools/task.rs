@@ -1,19 +1,15 @@
 //! The `task` tool: the same loop again, with a history of its own. Only its answer comes back.
 
-use std::sync::OnceLock;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::Mutex;
 use std::thread;
 
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::cut::{self, MAX_RESULT};
-use crate::error::Result;
-use crate::message::ToolCall;
-use crate::permissions::Access;
-use crate::roles::Role;
-use crate::router::Tool;
+use crate::{Access, MAX_RESULT, Result, Role, Tool, ToolCall, cut, router};
 
+const DESCRIPTION: &str = "Hand independent tasks to sub-agents, which work in parallel. \
+    Each sees only its prompt, and you get only its final answer. Roles:";
 const MAX_TASKS: usize = 16;
 const AT_A_TIME: usize = 4;
 
@@ -43,28 +39,13 @@ impl Tool for Task {
     }
 
     fn describe(&self) -> Value {
-        let mut description = "Hand independent tasks to sub-agents, which work in parallel. \
-            Each sees only its prompt, and you get only its final answer. Roles:"
-            .to_string();
-        for role in &self.roles {
-            description += &format!("\n{}: {}", role.name, role.purpose);
-        }
-        let job = json!({
-            "type": "object",
-            "properties": {
-                "role": {"type": "string", "enum": self.role_names()},
-                "prompt": {"type": "string"},
-            },
-            "required": ["role", "prompt"],
-        });
-        json!({
-            "description": description,
-            "parameters": {
-                "type": "object",
-                "properties": {"tasks": {"type": "array", "maxItems": MAX_TASKS, "items": job}},
-                "required": ["tasks"],
-            },
-        })
+        let line = |role: &Role| format!("\n{}: {}", role.name, role.purpose);
+        let roles: String = self.roles.iter().map(line).collect();
+        let role = json!({"type": "string", "enum": self.role_names()});
+        let job = json!({"role": role, "prompt": {"type": "string"}});
+        let job = json!({"type": "object", "properties": job, "required": ["role", "prompt"]});
+        let properties = json!({"tasks": {"type": "array", "maxItems": MAX_TASKS, "items": job}});
+        router::describe(&format!("{DESCRIPTION}{roles}"), properties, &["tasks"])
     }
 
     /// Whatever a sub-agent does passes the gate by itself.
@@ -78,21 +59,18 @@ impl Tool for Task {
             return Err(format!("give from 1 to {MAX_TASKS} tasks, not {}", tasks.len()).into());
         }
         let roles: Vec<_> = tasks.iter().map(|job| self.role_for(job)).collect::<Result<_>>()?;
-        let reports = vec![OnceLock::new(); tasks.len()];
-        let next = AtomicUsize::new(0);
+        let mut reports = vec![String::new(); tasks.len()];
+        let queue = Mutex::new(reports.iter_mut().enumerate());
+        // In a closure, so that the lock is let go before the work starts.
+        let next = || queue.lock().unwrap().next();
         let work = || {
-            loop {
-                let index = next.fetch_add(1, Ordering::Relaxed);
-                let Some(Job { role, prompt }) = tasks.get(index) else {
-                    break;
+            while let Some((index, report)) = next() {
+                let title = format!("## Task {} ({})", index + 1, tasks[index].role);
+                let text = match (self.run_role)(roles[index], &tasks[index].prompt) {
+                    Ok(answer) => format!("{title}\n{answer}"),
+                    Err(error) => format!("{title} failed\n{error}"),
                 };
-                let number = index + 1;
-                let report = match (self.run_role)(roles[index], prompt) {
-                    Ok(answer) => format!("## Task {number} ({role})\n{answer}"),
-                    Err(error) => format!("## Task {number} ({role}) failed\n{error}"),
-                };
-                let share = MAX_RESULT / tasks.len() - "\n\n".len();
-                let _ = reports[index].set(cut::middle(&report, share));
+                *report = cut::middle(&text, MAX_RESULT / tasks.len() - "\n\n".len());
             }
         };
         thread::scope(|scope| {
@@ -100,7 +78,6 @@ impl Tool for Task {
                 scope.spawn(work);
             }
         });
-        let reports: Vec<_> = reports.into_iter().filter_map(OnceLock::into_inner).collect();
         Ok(reports.join("\n\n"))
     }
 }

@@ -5,31 +5,22 @@ use std::sync::{Arc, Mutex};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::cut;
-use crate::error::Result;
-use crate::message::{Message, ToolCall};
-use crate::permissions::Access;
-use crate::router::Tool;
+use crate::{Access, Message, Reply, Result, Tool, ToolCall, cut, router};
 
 pub const PROMPT: &str = " For work of several steps, add a todo for each step first; \
     start each as you begin it, and complete it as soon as it is done.";
 
+const DESCRIPTION: &str = "Keep this task's steps: add one, start or complete one, or list all.";
+const REMINDER: &str = "\n\n<reminder>\nKeep your todos up to date. Still open:";
 const QUIET_ROUNDS: usize = 3;
 const MAX_REMINDER: usize = 4000;
 
 #[derive(Deserialize)]
-struct Arguments {
-    action: Action,
-    description: Option<String>,
-    id: Option<usize>,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "lowercase")]
-enum Action {
-    Add,
-    Start,
-    Complete,
+#[serde(tag = "action", rename_all = "lowercase")]
+enum Arguments {
+    Add { description: String },
+    Start { id: usize },
+    Complete { id: usize },
     List,
 }
 
@@ -58,18 +49,12 @@ impl Tool for Todos {
     }
 
     fn describe(&self) -> Value {
-        json!({
-            "description": "Keep the list of steps for this task: add one, start or complete one, or list all.",
-            "parameters": {
-                "type": "object",
-                "properties": {
-                    "action": {"type": "string", "enum": ["add", "start", "complete", "list"]},
-                    "description": {"type": "string", "description": "For add"},
-                    "id": {"type": "integer", "description": "For start and complete"},
-                },
-                "required": ["action"],
-            },
-        })
+        let properties = json!({
+            "action": {"type": "string", "enum": ["add", "start", "complete", "list"]},
+            "description": {"type": "string", "description": "For add"},
+            "id": {"type": "integer", "description": "For start and complete"},
+        });
+        router::describe(DESCRIPTION, properties, &["action"])
     }
 
     fn access(&self, _: &ToolCall) -> Result<Access> {
@@ -77,12 +62,11 @@ impl Tool for Todos {
     }
 
     fn run(&self, call: &ToolCall) -> Result<String> {
-        let Arguments { action, description, id } = call.arguments()?;
-        match action {
-            Action::Add => self.add(description.unwrap_or_default().trim()),
-            Action::Start => self.advance(id, Status::Doing),
-            Action::Complete => self.advance(id, Status::Done),
-            Action::List => Ok(self.list()),
+        match call.arguments()? {
+            Arguments::Add { description } => self.add(description.trim().to_string()),
+            Arguments::Start { id } => self.advance(id, Status::Doing),
+            Arguments::Complete { id } => self.advance(id, Status::Done),
+            Arguments::List => Ok(self.list()),
         }
     }
 }
@@ -107,31 +91,23 @@ impl Todos {
             && quiet_rounds(history) >= QUIET_ROUNDS
             && let Some(Message::Tool { content, .. }) = history.last_mut()
         {
-            let open = cut::middle(&open, MAX_REMINDER);
-            *content += &format!(
-                "\n\n<reminder>\nKeep your todos up to date. Still open:\n{open}\n</reminder>"
-            );
+            *content += &format!("{REMINDER}\n{}\n</reminder>", cut::middle(&open, MAX_REMINDER));
             return true;
         }
         false
     }
 
-    fn add(&self, description: &str) -> Result<String> {
+    fn add(&self, description: String) -> Result<String> {
         if description.is_empty() {
             return Err("add needs a description".into());
         }
         let mut items = self.0.lock().unwrap();
-        let item = Item {
-            id: items.len() + 1,
-            description: description.to_string(),
-            status: Status::Pending,
-        };
-        items.push(item.clone());
-        Ok(line(&item))
+        let id = items.len() + 1;
+        items.push(Item { id, description, status: Status::Pending });
+        Ok(line(&items[id - 1]))
     }
 
-    fn advance(&self, id: Option<usize>, status: Status) -> Result<String> {
-        let id = id.ok_or("start and complete need an id")?;
+    fn advance(&self, id: usize, status: Status) -> Result<String> {
         let mut items = self.0.lock().unwrap();
         let item = items.iter_mut().find(|item| item.id == id);
         let item = item.ok_or(format!("there is no todo {id}; list shows the ids"))?;
@@ -149,21 +125,17 @@ impl Todos {
 }
 
 fn line(item: &Item) -> String {
-    let status = format!("{:?}", item.status).to_lowercase();
-    format!("{}. [{status}] {}", item.id, item.description)
+    format!("{}. [{}] {}", item.id, format!("{:?}", item.status).to_lowercase(), item.description)
 }
 
 /// Tool rounds since the model last used the list, or was last reminded of it.
 fn quiet_rounds(history: &[Message]) -> usize {
+    let uses_todo = |reply: &Reply| reply.tool_calls.iter().any(|it| it.function.name == "todo");
     let mut rounds = 0;
     for message in history.iter().rev() {
         match message {
             Message::Tool { content, .. } if content.ends_with("</reminder>") => break,
-            Message::Assistant(reply)
-                if reply.tool_calls.iter().any(|call| call.function.name == "todo") =>
-            {
-                break;
-            }
+            Message::Assistant(reply) if uses_todo(reply) => break,
             Message::Assistant(reply) if !reply.tool_calls.is_empty() => rounds += 1,
             _ => {}
         }

@@ -36,7 +36,7 @@ pub fn exercise() -> Exercise {
         Check::new(
             "refuses_a_bad_limit",
             refuses_a_bad_limit,
-            "Read the variable in `cli::main`, before the first turn.",
+            "Read the variable in `cli::start`, before the first turn.",
         ),
     ];
     Exercise::on(1, "budget", checks)

@@ -31,7 +31,7 @@ pub fn exercise() -> Exercise {
         Check::new(
             "works_in_a_single_task",
             works_in_a_single_task,
-            "`cli::main` starts turns too.",
+            "`cli::start` starts turns too.",
         ),
         Check::new(
             "is_an_error_outside_plan_mode",

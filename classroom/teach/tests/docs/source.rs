@@ -85,10 +85,16 @@ pub fn tools(version: Version) -> BTreeMap<String, Vec<String>> {
     let tool = |path: &String| {
         let code = read(path);
         let name = names(r#"(?:"name": |fn name\(&self\) -> &str \{\s*)"(\w+)""#, &code);
-        let fields = code.split_once("struct Arguments {")?.1.split_once('}')?.0;
-        let arguments = captures(r"(\w+): (Option<)?", fields).into_iter();
-        let arguments = arguments.map(|groups| groups.concat().replace("Option<", "?"));
-        Some((name.first()?.clone(), arguments.collect()))
+        let fields = code.split_once(" Arguments {")?.1.split_once("\n}")?.0;
+        // In an enum, the tag is required, and each field belongs to only some of the variants.
+        let mut arguments = Vec::from_iter(names(r#"serde\(tag = "(\w+)""#, &code));
+        let is_enum = !arguments.is_empty();
+        for groups in captures(r"(\w+): (Option<)?", fields) {
+            let mark = if is_enum || !groups[1].is_empty() { "?" } else { "" };
+            arguments.push(format!("{}{mark}", groups[0]));
+        }
+        arguments.dedup();
+        Some((name.first()?.clone(), arguments))
     };
     files(&format!("{version}/src/tools/")).filter_map(tool).collect()
 }
