@@ -5,7 +5,7 @@ use super::support::*;
 pub fn scenarios() -> Vec<Scenario> {
     topic(
         "compaction",
-        "src/compact.rs",
+        "src/compact/micro.rs and src/tokens.rs",
         [
             since!(6, old_results_become_placeholders_in_batches),
             since!(6, a_smaller_window_clears_sooner),

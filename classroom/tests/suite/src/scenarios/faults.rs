@@ -7,13 +7,14 @@ use std::time::Duration;
 pub fn scenarios() -> Vec<Scenario> {
     topic(
         "faults",
-        "src/http.rs",
+        "src/retry.rs and src/http.rs",
         [
             since!(1, tries_again_after_429_and_5xx),
             since!(1, gives_up_after_five_tries),
             since!(1, waits_as_long_as_retry_after_says).heavy(),
             since!(1, never_waits_for_a_day).heavy(),
             since!(1, backs_off_when_retry_after_is_unusable).heavy(),
+            since!(1, backs_off_far_enough_for_a_class).heavy(),
             since!(1, tries_again_after_a_dropped_connection).heavy(),
             since!(1, tries_again_after_half_a_body).heavy(),
             since!(1, tries_again_after_half_a_chunk).heavy(),
@@ -68,6 +69,19 @@ fn backs_off_when_retry_after_is_unusable(lab: &Lab) {
         let failure = Reply::error(429, "slow down").header("Retry-After", value);
         recovers(lab, failure, Duration::ZERO);
     }
+}
+
+/// With shorter pauses, thirty copies on long tasks use up their five tries at ten requests a second.
+fn backs_off_far_enough_for_a_class(lab: &Lab) {
+    let refusals = [Reply::busy(429), Reply::busy(429), Reply::busy(429)];
+    lab.model(refusals.into_iter().chain([Reply::error(429, "the fourth refusal")]));
+    let mut session = lab.agent().args(["Hello."]).live();
+    session.wait_for("the fourth refusal");
+    session.settle();
+    let output = session.output();
+    let last_word = output.split_whitespace().last().unwrap_or_default();
+    let seconds = last_word.trim_end_matches('s').parse().unwrap_or(0.0);
+    expect((32.0..=64.0).contains(&seconds), "a last pause of 32 to 64 seconds", output);
 }
 
 fn tries_again_after_a_dropped_connection(lab: &Lab) {

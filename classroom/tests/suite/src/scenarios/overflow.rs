@@ -7,7 +7,7 @@ use super::support::*;
 pub fn scenarios() -> Vec<Scenario> {
     topic(
         "overflow",
-        "src/compact.rs, and where the server's errors are told apart",
+        "src/compact/mod.rs and src/overflow.rs",
         [
             since!(6, a_result_too_large_is_cut),
             since!(6, many_results_in_one_round_are_cut),

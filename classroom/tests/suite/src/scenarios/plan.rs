@@ -5,7 +5,7 @@ use super::support::*;
 pub fn scenarios() -> Vec<Scenario> {
     topic(
         "plan",
-        "src/plan.rs",
+        "src/plan.rs, and `set_mode` in src/session.rs",
         [
             since!(4, the_model_is_told_however_the_mode_was_entered),
             since!(4, execute_withdraws_the_instructions_and_starts_a_turn),

@@ -88,7 +88,7 @@ fn broken_json_runs_nothing(lab: &Lab) {
 
 fn a_missing_or_mistyped_argument_runs_nothing(lab: &Lab) {
     lab.write("a.txt", "keep me");
-    let [content, _, new_text, ..] = lab.results([
+    let [content, null, new_text, _, timeout, _] = lab.results([
         ("write_file", json!({"path": "a.txt"})),
         ("write_file", json!({"path": "a.txt", "content": null})),
         ("edit_file", json!({"path": "a.txt", "old_text": "keep"})),
@@ -99,7 +99,9 @@ fn a_missing_or_mistyped_argument_runs_nothing(lab: &Lab) {
     lab.holds("a.txt", "keep me");
     lab.absent("ran");
     has("the error", &content, "content");
+    has("the error", &null, "content");
     has("the error", &new_text, "new_text");
+    has("the error", &timeout, "timeout");
 }
 
 const CUT: &[&str] = &["cut", "length", "truncated", "limit"];

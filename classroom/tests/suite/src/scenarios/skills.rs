@@ -85,8 +85,9 @@ fn load_as_people_save_them(lab: &Lab) {
             "Has more",
         ),
     ];
-    let save: [fn(String) -> String; 3] = [
+    let save: [fn(String) -> String; 4] = [
         |text| text,
+        |text| text.replace('\n', "\r"),
         |text| format!("\u{feff}{}", text.replace('\n', "\r\n")),
         |text| text.replacen("---\n", "--- \n", 2),
     ];

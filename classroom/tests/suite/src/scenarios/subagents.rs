@@ -18,6 +18,7 @@ pub fn scenarios() -> Vec<Scenario> {
             since!(7, each_answer_gets_an_equal_share),
             since!(7, a_failure_is_reported_and_the_other_answers_kept),
             since!(7, can_have_a_model_of_their_own),
+            since!(7, the_deepest_sums_fit_the_stack_of_a_thread),
         ],
     )
 }
@@ -176,6 +177,16 @@ fn takes_sixteen_tasks_and_no_more(lab: &Lab) {
     let model = team(lab, many(16), |_| Reply::text("<answer>"));
     lab.agent().task(MAIN).exited(0);
     equal("the answers", report(&model).matches("<answer>").count(), 16);
+}
+
+fn the_deepest_sums_fit_the_stack_of_a_thread(lab: &Lab) {
+    let model = team(lab, delegate([("chat", "Calculate.")]), |request| {
+        let nested = format!("{}77{}", "(".repeat(499), ")".repeat(499));
+        let signs = format!("{}88", "-".repeat(998));
+        reporting(request, [sum(&nested), sum(&signs), sum(&"(".repeat(1_000))])
+    });
+    lab.agent().task(MAIN).exited(0);
+    in_order("the report", &report(&model), &["77", "88", "Error"]);
 }
 
 fn each_answer_gets_an_equal_share(lab: &Lab) {

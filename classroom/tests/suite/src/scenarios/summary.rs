@@ -7,7 +7,7 @@ use super::support::*;
 pub fn scenarios() -> Vec<Scenario> {
     topic(
         "summary",
-        "src/compact.rs and its prompt",
+        "src/compact/summary.rs",
         [
             since!(6, compact_replaces_the_older_history),
             since!(6, compact_with_no_history_calls_no_model),

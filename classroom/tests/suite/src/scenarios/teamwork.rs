@@ -19,6 +19,7 @@ pub fn scenarios() -> Vec<Scenario> {
             since!(7, each_has_its_own_todos_and_skills),
             since!(7, each_compacts_its_own_history),
             since!(7, they_start_with_the_window_that_the_parent_has_learnt),
+            since!(7, they_get_a_window_that_shrank_in_the_same_turn),
             since!(7, ctrl_c_stops_them_all),
             since!(7, ctrl_c_at_one_question_withdraws_the_others).heavy(),
         ],
@@ -209,5 +210,24 @@ fn they_start_with_the_window_that_the_parent_has_learnt(lab: &Lab) {
     ]);
     lab.agent().repl(["one", "/clear", "two"]).exited(0);
     let (refused, sent) = (model.request(1).tokens(), model.request(5).tokens());
+    expect(sent < refused, &format!("fewer than the {refused} tokens refused before"), sent);
+}
+
+fn they_get_a_window_that_shrank_in_the_same_turn(lab: &Lab) {
+    lab.write("long.txt", prose("Start.", 28_000));
+    let mut replies = vec![
+        using(read("long.txt")),
+        Reply::error(400, "This model's maximum context length is 7000 tokens"),
+        using(delegate([("repo", "Read.")])),
+        Reply::calls([read("long.txt"), read("long.txt")]),
+    ]
+    .into_iter();
+    let model = lab.serve(Server::stateful(move |request| match asks_for_summary(request) {
+        true => summary("Reading."),
+        false => replies.next().unwrap_or_else(done),
+    }));
+    lab.agent().task("Go.").exited(0);
+    let refused = model.request(1).tokens();
+    let sent = model.find("the sub-agent's reads", |request| request.results().len() == 2).tokens();
     expect(sent < refused, &format!("fewer than the {refused} tokens refused before"), sent);
 }

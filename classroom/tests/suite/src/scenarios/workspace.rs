@@ -5,7 +5,7 @@ use super::support::*;
 pub fn scenarios() -> Vec<Scenario> {
     topic(
         "workspace",
-        "the path check in src/permissions.rs and src/files.rs",
+        "the path check in src/files.rs",
         [
             since!(3, no_path_reads_or_edits_outside),
             since!(3, no_path_creates_outside),
