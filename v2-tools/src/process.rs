@@ -21,9 +21,10 @@ pub struct Finished {
 /// A command whose environment does not hold the API key, under any name.
 pub fn command(program: &str) -> Command {
     let mut command = Command::new(program);
-    let key = env::var_os("OPENAI_API_KEY").unwrap_or_default();
+    let key = env::var("OPENAI_API_KEY").unwrap_or_default();
     for (name, value) in env::vars_os() {
-        if name == "OPENAI_API_KEY" || (value == key && key.len() >= 8) {
+        let is_copy = value.to_string_lossy().trim() == key.trim() && key.trim().len() >= 8;
+        if name == "OPENAI_API_KEY" || is_copy {
             command.env_remove(name);
         }
     }
@@ -67,7 +68,9 @@ pub fn run(mut command: Command, seconds: u64, interrupt: &Interrupt) -> Result<
     let status = waiter.join().map_err(|_| "lost track of the command")??;
     // A detached child can hold the pipe open for ever, so take only what is there by now.
     for _ in 0..64 {
-        let Some(1..) = read_some(&mut reader, &mut output) else { break };
+        if matches!(read_some(&mut reader, &mut output), None | Some(0)) {
+            break;
+        }
     }
     let output = cut::middle(&String::from_utf8_lossy(&output), MAX_RESULT - 100);
     Ok(Finished { output, status: stopped.map(|()| status) })

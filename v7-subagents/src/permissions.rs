@@ -88,11 +88,15 @@ impl Gate {
             return Ok(());
         }
         match ask(call, access)? {
-            Answer::Once => {}
-            Answer::Always => granted.extend([grant]),
-            Answer::No { reason } => Err(format!("the user refused this call. {reason}").trim())?,
+            Answer::Once => Ok(()),
+            Answer::Always => {
+                granted.insert(grant);
+                Ok(())
+            }
+            Answer::No { reason } => {
+                Err(format!("the user refused this call. {reason}").trim().into())
+            }
         }
-        Ok(())
     }
 }
 

@@ -31,9 +31,10 @@ pub fn withhold(name: &str) {
 pub fn command(program: &str) -> Command {
     let mut command = Command::new(program);
     for secret in WITHHELD.lock().unwrap().iter().map(String::as_str).chain(["OPENAI_API_KEY"]) {
-        let key = env::var_os(secret).unwrap_or_default();
+        let key = env::var(secret).unwrap_or_default();
         for (name, value) in env::vars_os() {
-            if name == secret || (value == key && key.len() >= 8) {
+            let is_copy = value.to_string_lossy().trim() == key.trim() && key.trim().len() >= 8;
+            if name == secret || is_copy {
                 command.env_remove(name);
             }
         }
@@ -78,7 +79,9 @@ pub fn run(mut command: Command, seconds: u64, interrupt: &Interrupt) -> Result<
     let status = waiter.join().map_err(|_| "lost track of the command")??;
     // A detached child can hold the pipe open for ever, so take only what is there by now.
     for _ in 0..64 {
-        let Some(1..) = read_some(&mut reader, &mut output) else { break };
+        if matches!(read_some(&mut reader, &mut output), None | Some(0)) {
+            break;
+        }
     }
     let output = cut::middle(&String::from_utf8_lossy(&output), MAX_RESULT - 100);
     Ok(Finished { output, status: stopped.map(|()| status) })

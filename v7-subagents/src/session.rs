@@ -27,8 +27,7 @@ pub struct Shared {
     pub interrupt: Interrupt,
     config: Config,
     host: Arc<dyn Host>,
-    /// The sub-agents started so far.
-    count: Arc<AtomicUsize>,
+    subagents_started: Arc<AtomicUsize>,
     /// What sub-agents start with. Each agent has its own, as a server can shrink it at any time.
     window: Arc<AtomicUsize>,
 }
@@ -54,9 +53,10 @@ impl Session {
         let workspace = config.open_workspace()?;
         let warn = |text: &str| host.report(&who, Event::Note(text));
         let skills = Arc::new(skills::discover(&config.skill_folders(&workspace)?, warn));
-        let (gate, count) = (Arc::new(Gate::new(config.mode)), Arc::default());
+        let (gate, subagents_started) = (Arc::new(Gate::new(config.mode)), Arc::default());
         let window = Arc::new(AtomicUsize::new(config.context_tokens));
-        let shared = Shared { workspace, gate, skills, interrupt, config, host, count, window };
+        let shared =
+            Shared { workspace, gate, skills, interrupt, config, host, subagents_started, window };
         Session::for_agent(shared, who)
     }
 
@@ -213,7 +213,7 @@ impl Shared {
     /// A sub-agent is one turn of a new session.
     pub fn run_subagent(&self, parent: &Who, role: &Role, prompt: &str) -> Result<String> {
         self.interrupt.check()?;
-        let number = self.count.fetch_add(1, Ordering::Relaxed) + 1;
+        let number = self.subagents_started.fetch_add(1, Ordering::Relaxed) + 1;
         let path = format!("{}/{}#{number}", parent.label, role.name);
         let who = Who { role: role.clone(), label: path.trim_start_matches('/').to_string() };
         Session::for_agent(self.clone(), who)?.turn(prompt)

@@ -14,6 +14,7 @@ pub fn scenarios() -> Vec<Scenario> {
             since!(2, has_no_terminal),
             since!(2, git_does_not_wait_for_an_editor),
             since!(2, never_sees_the_key),
+            since!(2, never_sees_a_copy_of_the_key),
             since!(2, keeps_the_start_and_the_end_of_long_output),
             since!(2, invalid_utf8_is_no_error),
             since!(2, a_background_child_is_ended_with_the_shell),
@@ -70,6 +71,15 @@ fn never_sees_the_key(lab: &Lab) {
     let [result] = launch.results([bash("env")]);
     lacks("a command's environment", &result, API_KEY);
     has("a command's environment", &result, "FAVOURITE=teal");
+}
+
+fn never_sees_a_copy_of_the_key(lab: &Lab) {
+    let pasted = format!(" {API_KEY}\r");
+    for (key, copy) in [(API_KEY, API_KEY), (&pasted, API_KEY), (API_KEY, &pasted)] {
+        let launch = lab.agent().allow_all().env("OPENAI_API_KEY", key).env("PROVIDER_KEY", copy);
+        let [result] = launch.results([bash("env")]);
+        lacks("a command's environment", &result, API_KEY);
+    }
 }
 
 fn keeps_the_start_and_the_end_of_long_output(lab: &Lab) {
