@@ -1,4 +1,4 @@
-//! The map of the agent, top to bottom: a module uses only those below it. Start at `agent`.
+//! The map of the agent. Start at `agent`.
 
 // Front: what the user sees.
 pub mod cli;

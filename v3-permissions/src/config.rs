@@ -23,8 +23,10 @@ impl Config {
     pub fn parse(mut arguments: impl Iterator<Item = String>) -> Result<Config> {
         let mut config = Config { max_rounds: 50, ..Config::default() };
         while let Some(argument) = arguments.next() {
-            let (flag, attached) = argument.split_once('=').unzip();
-            let flag = flag.unwrap_or(&argument);
+            let (flag, attached) = match argument.split_once('=') {
+                Some((flag, value)) if flag.starts_with("--") => (flag, Some(value)),
+                _ => (argument.as_str(), None),
+            };
             let mut value = || match attached.map(String::from).or_else(|| arguments.next()) {
                 Some(value) if !value.is_empty() && !value.starts_with("--") => Ok(value),
                 _ => Err(format!("{flag} needs a value")),

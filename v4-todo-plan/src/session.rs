@@ -47,6 +47,7 @@ impl Session {
 
     pub fn turn(&mut self, request: &str) -> Result<String> {
         self.history.push(Message::user(request));
+        // After Ctrl-C, report that, and not whichever error it caused.
         let outcome = self.run().or_else(|error| self.interrupt.check().and(Err(error)));
         outcome.inspect_err(|error| repair::close_turn(&mut self.history, error))
     }

@@ -30,8 +30,10 @@ impl Config {
         let mut config =
             Config { max_rounds: 50, context_tokens: 64_000, keep_rounds: 3, ..Config::default() };
         while let Some(argument) = arguments.next() {
-            let (flag, attached) = argument.split_once('=').unzip();
-            let flag = flag.unwrap_or(&argument);
+            let (flag, attached) = match argument.split_once('=') {
+                Some((flag, value)) if flag.starts_with("--") => (flag, Some(value)),
+                _ => (argument.as_str(), None),
+            };
             let mut value = || match attached.map(String::from).or_else(|| arguments.next()) {
                 Some(value) if !value.is_empty() && !value.starts_with("--") => Ok(value),
                 _ => Err(format!("{flag} needs a value")),

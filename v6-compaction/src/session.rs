@@ -62,6 +62,7 @@ impl Session {
     pub fn turn(&mut self, request: &str) -> Result<String> {
         self.request = request.to_string();
         self.history.push(Message::user(request));
+        // After Ctrl-C, report that, and not whichever error it caused.
         let outcome = self.run().or_else(|error| self.interrupt.check().and(Err(error)));
         outcome.inspect_err(|error| repair::close_turn(&mut self.history, error))
     }
@@ -135,6 +136,7 @@ impl Session {
             let Err(error) = outcome else { return outcome };
             // After an overflow, the round that failed is tried again. Those before it still count.
             done += calls.saturating_sub(1);
+            // Only overflows in a row count, so a call that got through starts them again.
             overflows = if calls > 1 { 1 } else { overflows + 1 };
             if overflows > MAX_OVERFLOWS || !self.compactor.shrink(&error, &self.history, tools) {
                 return Err(error);

@@ -28,8 +28,8 @@ pub struct Shared {
     config: Config,
     host: Arc<dyn Host>,
     subagents_started: Arc<AtomicUsize>,
-    /// What sub-agents start with. Each agent has its own, as a server can shrink it at any time.
-    window: Arc<AtomicUsize>,
+    /// Each agent has its own, which follows its window when a server shrinks that.
+    window_for_children: Arc<AtomicUsize>,
 }
 
 pub struct Session {
@@ -54,14 +54,22 @@ impl Session {
         let warn = |text: &str| host.report(&who, Event::Note(text));
         let skills = Arc::new(skills::discover(&config.skill_folders(&workspace)?, warn));
         let (gate, subagents_started) = (Arc::new(Gate::new(config.mode)), Arc::default());
-        let window = Arc::new(AtomicUsize::new(config.context_tokens));
-        let shared =
-            Shared { workspace, gate, skills, interrupt, config, host, subagents_started, window };
+        let window_for_children = Arc::new(AtomicUsize::new(config.context_tokens));
+        let shared = Shared {
+            workspace,
+            gate,
+            skills,
+            interrupt,
+            config,
+            host,
+            subagents_started,
+            window_for_children,
+        };
         Session::for_agent(shared, who)
     }
 
     fn for_agent(shared: Shared, who: Who) -> Result<Session> {
-        let window = shared.window.load(Ordering::Relaxed);
+        let window = shared.window_for_children.load(Ordering::Relaxed);
         let (host, reporter) = (shared.host.clone(), who.clone());
         let mut session = Session {
             history: Vec::new(),
@@ -76,7 +84,7 @@ impl Session {
             },
             mode_before: Mode::default(),
             model: shared.host.model(&who)?,
-            shared: Shared { window: Arc::new(AtomicUsize::new(window)), ..shared },
+            shared: Shared { window_for_children: Arc::new(AtomicUsize::new(window)), ..shared },
             who,
         };
         session.clear();
@@ -87,6 +95,7 @@ impl Session {
         self.shared.host.report(&self.who, Event::Begin(request));
         self.request = request.to_string();
         self.history.push(Message::user(request));
+        // After Ctrl-C, report that, and not whichever error it caused.
         let outcome = self.run().or_else(|error| self.shared.interrupt.check().and(Err(error)));
         let outcome = outcome.inspect_err(|error| repair::close_turn(&mut self.history, error));
         self.shared.host.report(&self.who, Event::End(&outcome));
@@ -150,7 +159,7 @@ impl Session {
         let (mut done, mut overflows) = (0, 0);
         loop {
             if self.shared.config.subagent_model.is_none() {
-                self.shared.window.store(self.compactor.window, Ordering::Relaxed);
+                self.shared.window_for_children.store(self.compactor.window, Ordering::Relaxed);
             }
             let (rounds, mut calls) = (done + 1..=self.who.role.max_rounds, 0_usize);
             let before_call = |history: &mut Vec<Message>| {
@@ -172,6 +181,7 @@ impl Session {
             let Err(error) = outcome else { return outcome };
             // After an overflow, the round that failed is tried again. Those before it still count.
             done += calls.saturating_sub(1);
+            // Only overflows in a row count, so a call that got through starts them again.
             overflows = if calls > 1 { 1 } else { overflows + 1 };
             if overflows > MAX_OVERFLOWS || !self.compactor.shrink(&error, &self.history, tools) {
                 return Err(error);

@@ -64,9 +64,11 @@ pub fn replace_once(text: &str, old: &str, new: &str) -> Result<String> {
 }
 
 fn only_match(text: &str, old: &str) -> Result<usize> {
+    if old.is_empty() {
+        return Err("old_text is empty; to make a new file, use write_file".into());
+    }
     // Searching from both ends also catches matches that overlap, as "aa" does in "aaa".
     match (text.find(old), text.rfind(old)) {
-        _ if old.is_empty() => Err("old_text is empty; to make a new file, use write_file".into()),
         (Some(first), Some(last)) if first == last => Ok(first),
         (None, _) => Err("old_text matches in 0 places; read the file and copy it exactly".into()),
         _ => {

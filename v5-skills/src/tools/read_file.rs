@@ -64,9 +64,10 @@ fn listing(folder: fs::ReadDir) -> Result<String> {
 
 fn page(mut source: impl BufRead, first: usize, limit: usize) -> Result<String> {
     refuse_binary(source.fill_buf()?)?;
-    for lines in 1..first {
-        if source.skip_until(b'\n')? == 0 {
-            return Err(format!("offset {first} is past the end, line {}", lines - 1).into());
+    for line in 1..first {
+        source.skip_until(b'\n')?;
+        if source.fill_buf()?.is_empty() {
+            return Err(format!("offset {first} is past the end, line {line}").into());
         }
     }
     // No more than a page is ever in memory, however long the file or its lines.

@@ -18,7 +18,7 @@ pub fn exercise() -> Exercise {
         Check::new(
             "built_in_commands_win",
             built_in_commands_win,
-            "Look for a skill only when no command fits.",
+            "Look for a skill only when no command has that name, whatever text follows it.",
         ),
         Check::new(
             "the_projects_rules_join_the_system_prompt",
@@ -56,7 +56,7 @@ fn a_slash_command_runs_the_skill(lab: &Lab) {
 fn built_in_commands_win(lab: &Lab) {
     lab.skill("todos", "Shadows a command.", "Body.");
     let model = bounded(lab, |_| done());
-    let run = lab.agent().repl(["/todos".into(), format!("/{}", vary::word())]).exited(0);
+    let run = lab.agent().repl(["/todos", "/todos now", &format!("/{}", vary::word())]).exited(0);
     model.asked(0);
     has("stdout", &run.stdout, "No todos");
 }

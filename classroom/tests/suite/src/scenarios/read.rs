@@ -53,7 +53,10 @@ fn a_range_outside_the_file_is_no_crash(lab: &Lab) {
         range(json!(-1), json!(-1)),
         range(json!(1), json!(0)),
     ]);
-    lacks("a read past the end", &(past + &far_past), "bravo");
+    for result in [past, far_past] {
+        lacks("a read past the end", &result, "bravo");
+        states("the last line", &result, 2);
+    }
     has("a read with a huge limit", &all, "bravo");
 }
 

@@ -16,6 +16,7 @@ pub fn scenarios() -> Vec<Scenario> {
             since!(1, ignores_files_in_the_working_folder),
             since!(1, help_needs_no_model),
             since!(1, an_unknown_flag_exits_2),
+            since!(1, a_task_may_start_with_a_minus),
             since!(1, an_argument_that_is_not_utf8_is_no_crash),
             since!(1, has_nothing_of_a_later_version).stock_only(),
             since!(2, a_bad_value_is_named),
@@ -116,6 +117,14 @@ fn an_unknown_flag_exits_2(lab: &Lab) {
         if lab.version() >= 2 {
             has("the error", &run.stderr, flag);
         }
+    }
+}
+
+fn a_task_may_start_with_a_minus(lab: &Lab) {
+    for task in ["-2 * 3", "-x=3, so what is x?"] {
+        let model = lab.model([done()]);
+        lab.agent().task(task).exited(0);
+        has("the user message", model.request(0).last_user(), task);
     }
 }
 
